@@ -1,0 +1,1 @@
+"""Classify whole graphs when only a few have labels."""

@@ -1,0 +1,1 @@
+"""Files, names and Python objects become a `GraphSet`. Nothing here imports JAX."""

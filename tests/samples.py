@@ -1,0 +1,41 @@
+"""Small collections that several test modules use."""
+
+import numpy as np
+
+from jaxsemi.data.graphset import GraphSet
+
+
+def random_graphs(count=12, seed=0, *, sizes=(1, 12), labels=3, attributes=0, edge_labels=0):
+    """Sparse random graphs of two classes, "a" and "b". Those of class "b" are denser."""
+    rng = np.random.default_rng(seed)
+    sizes, dense = rng.integers(*sizes, count), np.arange(count) % 2
+    starts, nodes = np.cumsum(sizes) - sizes, sizes.sum()
+    edges = np.concatenate(
+        [
+            start + rng.integers(0, size, (size * (1 + 2 * more) - 1, 2))
+            for start, size, more in zip(starts, sizes, dense, strict=True)
+        ]
+    )
+    return GraphSet.from_edges(
+        sizes,
+        edges,
+        node_labels=rng.integers(0, labels, nodes) if labels else None,
+        node_attributes=rng.integers(0, 2, (nodes, attributes)) * 1.5,
+        edge_labels=rng.integers(0, edge_labels, len(edges)) if edge_labels else None,
+        labels=np.array(["a", "b"])[dense].tolist(),
+    )
+
+
+def shuffle_nodes(graphs, seed=0):
+    """The same graphs, with the nodes of each in another order."""
+    noise = np.random.default_rng(seed).random(graphs.offsets[-1])
+    order = np.lexsort((noise, graphs.graph_of_node))
+    cells = graphs.adjacency.tocoo()
+    return GraphSet.from_edges(
+        graphs.sizes,
+        np.argsort(order)[np.stack(cells.coords, axis=1)],
+        node_labels=graphs.node_labels[order],
+        node_attributes=graphs.node_attributes[order],
+        edge_labels=graphs.edge_labels,
+        labels=graphs.labels,
+    )
