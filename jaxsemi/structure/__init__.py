@@ -1,0 +1,1 @@
+"""The structure view: a Gaussian process on graph kernels. It needs no network and no JAX."""
