@@ -82,15 +82,31 @@ class GraphSet:
             node_attributes=node_attributes,
             edge_labels=edge_labels,
             schema=Schema(
-                tuple(_positions(node_labels.shape[1])),
-                tuple(_positions(node_attributes.shape[1])),
+                tuple(positions(node_labels.shape[1])),
+                tuple(positions(node_attributes.shape[1])),
                 edge_labels is not None,
             ),
             labels=np.full(count, None) if labels is None else np.array(labels, object),
-            ids=_positions(count),
+            ids=positions(count),
             status=np.where(sizes > 0, OK, NO_NODES).astype(object),
             self_loops=len(np.unique(edges[loop, 0])),
         )
+
+    @classmethod
+    def from_nodes(
+        cls,
+        graph_of_node: Int[np.ndarray, "nodes"],
+        edges: Int[np.ndarray, "edges 2"],
+        *,
+        count: int = 0,
+        **features: Any,
+    ) -> Self:
+        """As `from_edges`, for at least `count` graphs whose nodes may come in any order."""
+        if (np.diff(graph_of_node) < 0).any():
+            order = np.argsort(graph_of_node, kind="stable")
+            edges = np.argsort(order)[edges]
+            features |= {n: features[n][order] for n in _PER_NODE if features.get(n) is not None}
+        return cls.from_edges(np.bincount(graph_of_node, minlength=count), edges, **features)
 
     @classmethod
     def concatenate(cls, parts: Sequence["GraphSet"]) -> Self:
@@ -186,7 +202,8 @@ def spans(offsets: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     return np.arange(starts[-1]) + np.repeat(offsets[chosen] - starts[:-1], lengths)
 
 
-def _positions(count: int) -> np.ndarray:
+def positions(count: int) -> np.ndarray:
+    """The texts "1", "2", ... that name graphs and columns which have no other name."""
     return np.arange(1, count + 1).astype(str).astype(object)
 
 
