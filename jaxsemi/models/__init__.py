@@ -1,0 +1,1 @@
+"""The views: a batch in, one embedding for each graph out."""

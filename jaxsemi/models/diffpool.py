@@ -1,0 +1,116 @@
+"""Differentiable pooling (Ying, You, Morris, Ren, Hamilton and Leskovec, 2018)."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import flax.linen as nn
+import jax.numpy as jnp
+import jraph
+from jaxtyping import Array, Bool, Float
+
+from jaxsemi.models.sage import SageStack
+from jaxsemi.models.view import Embedding, FoldedView, Nodes, messages
+
+ENTROPY_WEIGHT = 0.01
+EPSILON = 1e-12
+
+
+class Sums(NamedTuple):
+    """All that DIFFPOOL asks of a batch, whether its adjacency is dense or sparse."""
+
+    weights: Float[Array, "nodes"]
+    mean_size: Array | float
+    neighbours: Callable[[Nodes], Nodes]  # A h
+    messages: Callable[[Nodes], Nodes]  # A h, plus the edges' embeddings
+    total: Callable[[Nodes], Array]  # the sum over each graph's nodes
+    contract: Callable[[Nodes, Nodes], Array]  # S^T Z for each graph
+
+
+class DiffPool(FoldedView):
+    """Pools a graph to X' = S^T Z and A' = S^T A S, and reads out a stack on that dense graph.
+
+    Z and the soft assignments S come from SAGE stacks. The penalty is the link loss
+    ||A - S S^T|| / n^2 plus 0.01 times the mean entropy of S. No n x n matrix is formed, as
+    ||A - S S^T||^2 = sum(A) - 2 tr(S^T A S) + ||S^T S||^2.
+    """
+
+    width: int = 64
+    clusters: int = 16
+
+    def __call__(self, graph: jraph.GraphsTuple, train: bool) -> Embedding:
+        return self.pool(graph.nodes, _sparse_sums(graph), train)
+
+    def dense(
+        self,
+        x: Float[Array, "graphs n width"],
+        adjacency: Float[Array, "graphs n n"],
+        mask: Bool[Array, "graphs n"],
+        mean_size: float = 1.0,
+        train: bool = False,
+    ) -> Embedding:
+        """The same network, with the same parameters, on dense padded graphs."""
+        return self.pool(x.reshape(mask.size, -1), _dense_sums(adjacency, mask, mean_size), train)
+
+    @nn.compact
+    def pool(self, h: Nodes, sums: Sums, train: bool) -> Embedding:
+        def stack(name: str, out: int, h: Nodes, sums: Sums) -> Nodes:
+            module = SageStack((self.width, self.width, out), name=name)
+            return module(h, sums.messages, sums.weights, train)
+
+        z = stack("features", self.width, h, sums)
+        log_s = nn.log_softmax(stack("assign", self.clusters, h, sums))
+        s = jnp.exp(log_s)
+        x, adjacency, overlap = (sums.contract(s, y) for y in (z, sums.neighbours(s), s))
+
+        size = sums.total(jnp.ones((len(h), 1)))[:, 0]
+        n = jnp.maximum(size, 1)
+        edges = adjacency.sum((1, 2))  # sum(A), since each row of S sums to 1
+        squared = edges - 2 * jnp.trace(adjacency, axis1=1, axis2=2) + (overlap**2).sum((1, 2))
+        link = jnp.sqrt(jnp.maximum(squared, EPSILON)) / n**2
+        entropy = -sums.total(s * log_s).sum(1) / n
+
+        real = jnp.broadcast_to(size[:, None] > 0, x.shape[:2])
+        pooled = _dense_sums(adjacency / sums.mean_size, real, self.clusters)
+        h = stack("pooled", self.width, x.reshape(real.size, -1) / sums.mean_size, pooled)
+        return Embedding(pooled.total(h) / self.clusters, link + ENTROPY_WEIGHT * entropy)
+
+
+def _sparse_sums(graph: jraph.GraphsTuple) -> Sums:
+    layout = graph.globals
+    graphs, chunks = len(layout.index), len(layout.chunk_sum.forward.data)
+
+    def chunked(h: Nodes) -> Array:
+        return (layout.to_chunks @ h).reshape(chunks, -1, h.shape[1])
+
+    def contract(s: Nodes, z: Nodes) -> Array:
+        parts = jnp.einsum("cnk,cnw->ckw", chunked(layout.multiplicity[:, None] * s), chunked(z))
+        return (layout.chunk_sum @ parts.reshape(chunks, -1)).reshape(graphs, *parts.shape[1:])
+
+    return Sums(
+        weights=layout.multiplicity,
+        mean_size=layout.mean_size,
+        neighbours=lambda h: layout.neighbours @ h,
+        messages=partial(messages, graph),
+        total=lambda h: layout.readout @ h,
+        contract=contract,
+    )
+
+
+def _dense_sums(adjacency: Array, mask: Array, mean_size: float) -> Sums:
+    weights = mask.astype(adjacency.dtype)
+
+    def split(h: Nodes) -> Array:
+        return h.reshape(*mask.shape, -1)
+
+    def neighbours(h: Nodes) -> Nodes:
+        return (adjacency @ split(h)).reshape(h.shape)
+
+    return Sums(
+        weights=weights.ravel(),
+        mean_size=mean_size,
+        neighbours=neighbours,
+        messages=neighbours,
+        total=lambda h: jnp.einsum("gn,gnw->gw", weights, split(h)),
+        contract=lambda s, z: jnp.einsum("gn,gnk,gnw->gkw", weights, split(s), split(z)),
+    )

@@ -1,0 +1,27 @@
+"""The graph convolutional network (Kipf and Welling, 2017)."""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import jraph
+
+from jaxsemi.models.norm import BatchNorm
+from jaxsemi.models.view import Embedding, FoldedView, messages, readout
+
+
+class GCN(FoldedView):
+    """h <- relu(norm(D^-1/2 (A + I) D^-1/2 h W)), and a sum readout of every layer."""
+
+    width: int = 64
+    layers: int = 3
+
+    @nn.compact
+    def __call__(self, graph: jraph.GraphsTuple, train: bool) -> Embedding:
+        h, readouts = graph.nodes, []
+        scale = jax.lax.rsqrt(1 + graph.globals.neighbours @ jnp.ones((len(h), 1)))
+        for _ in range(self.layers):
+            h = scale * h
+            h = nn.Dense(self.width, use_bias=False)(scale * (h + messages(graph, h)))
+            h = nn.relu(BatchNorm()(h, graph.globals.multiplicity, train))
+            readouts.append(readout(graph, h))
+        return Embedding(jnp.concatenate(readouts, axis=1))

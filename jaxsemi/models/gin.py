@@ -1,0 +1,25 @@
+"""The graph isomorphism network (Xu, Hu, Leskovec and Jegelka, 2019)."""
+
+import flax.linen as nn
+import jax.numpy as jnp
+import jraph
+
+from jaxsemi.models.norm import BatchNorm
+from jaxsemi.models.view import Embedding, FoldedView, messages, readout
+
+
+class GIN(FoldedView):
+    """h <- MLP((1 + eps) h + sum of neighbours) with eps = 0, and a sum readout of every layer."""
+
+    width: int = 64
+    layers: int = 5
+
+    @nn.compact
+    def __call__(self, graph: jraph.GraphsTuple, train: bool) -> Embedding:
+        h, readouts = graph.nodes, []
+        for _ in range(self.layers):
+            h = nn.Dense(self.width, use_bias=False)(h + messages(graph, h))
+            h = nn.relu(BatchNorm()(h, graph.globals.multiplicity, train))
+            h = nn.relu(nn.Dense(self.width)(h))
+            readouts.append(readout(graph, h))
+        return Embedding(jnp.concatenate(readouts, axis=1))

@@ -1,0 +1,107 @@
+"""Any view becomes a classifier: embedded inputs before it, and a linear head after."""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import jraph
+from jaxtyping import Array, Float
+
+from jaxsemi.errors import InputError
+from jaxsemi.graphs.encoding import UNKNOWN
+from jaxsemi.models.view import Embedding, FoldedView
+
+Tables = Float[Array, "tokens views width"]
+
+
+class Params(NamedTuple):
+    tables: Tables  # the token embeddings: all of them, or the rows that one batch uses
+    networks: Any
+
+    def used_by(self, batch: jraph.GraphsTuple) -> "Params":
+        rows = self.tables.at[batch.nodes.vocabulary].get(mode="fill", fill_value=0)
+        return self._replace(tables=rows)
+
+
+class Outputs(NamedTuple):
+    log_p: Float[Array, "views graphs classes"]
+    embeddings: tuple[Float[Array, "graphs width"], ...]
+    penalty: Float[Array, "graphs"]
+
+
+class Networks(nn.Module):
+    """The views side by side. They share no parameters.
+
+    The token embeddings are an argument, so that a step can pass only the rows of its batch.
+    """
+
+    views: Sequence[nn.Module]
+    classes: int
+    width: int
+
+    @property
+    def folds(self) -> bool:
+        return all(isinstance(view, FoldedView) for view in self.views)
+
+    @nn.compact
+    def __call__(self, batch: jraph.GraphsTuple, rows: Tables, train: bool) -> Outputs:
+        logits, vectors, penalty = [], [], jnp.zeros(len(batch.n_node))
+        for v, view in enumerate(self.views):
+            features, table = batch.nodes, rows[:, v]
+            nodes = features.labels @ table
+            if features.attributes.shape[1]:
+                project = nn.Dense(self.width, use_bias=False, name=f"attributes_{v}")
+                nodes += project(features.attributes) * self.width**-0.5  # as long as a token
+            from_edges = 0.0 if features.incident is None else features.incident @ table
+            graph = batch._replace(
+                nodes=nodes,
+                edges=None if batch.edges is None else table[batch.edges],
+                globals=batch.globals._replace(from_edges=from_edges),
+            )
+            embedding = _call(view, graph, train)
+            logits.append(nn.Dense(self.classes, name=f"head_{v}")(embedding.vectors))
+            vectors.append(embedding.vectors)
+            penalty += embedding.penalty
+        return Outputs(nn.log_softmax(jnp.stack(logits)), tuple(vectors), penalty)
+
+    @nn.nowrap
+    def create(self, key: Array, batch: jraph.GraphsTuple, tokens: int) -> tuple[Params, Any]:
+        """New parameters and norm statistics. The unknown token starts at zero, and stays."""
+        first, second = jax.random.split(key)
+        tables = jax.random.normal(first, (tokens, len(self.views), self.width)) * self.width**-0.5
+        params = Params(tables.at[UNKNOWN].set(0), None)
+        variables = dict(self.init(second, batch, params.used_by(batch).tables, False))
+        return params._replace(networks=variables.pop("params")), variables
+
+    @nn.nowrap
+    def train(
+        self, used: Params, statistics: Any, batch: jraph.GraphsTuple, key: Array
+    ) -> tuple[Outputs, Any]:
+        """The outputs under the batch's own norm statistics, and those statistics."""
+        variables = {"params": used.networks, **statistics}
+        out, statistics = self.apply(
+            variables, batch, used.tables, True, rngs=key, mutable=list(statistics)
+        )
+        return out, statistics  # type: ignore[return-value]
+
+    @nn.nowrap
+    def predict(self, params: Params, statistics: Any, batch: jraph.GraphsTuple) -> Outputs:
+        variables = {"params": params.networks, **statistics}
+        return self.apply(variables, batch, params.used_by(batch).tables, False)  # type: ignore[return-value]
+
+
+def _call(view: nn.Module, graph: jraph.GraphsTuple, train: bool) -> Embedding:
+    if isinstance(view, FoldedView):
+        return view(graph, train)
+    options = {"train": train} if "train" in inspect.signature(view.__call__).parameters else {}
+    out: Any = view(graph._replace(globals=None), **options)
+    vectors = out.globals if isinstance(out, jraph.GraphsTuple) else out
+    if jnp.ndim(vectors) != 2 or len(vectors) != len(graph.n_node):
+        raise InputError(
+            f"{type(view).__name__} must return one vector for each of the batch's "
+            f"{len(graph.n_node)} graphs, padding included, not the shape {jnp.shape(vectors)}."
+        )
+    return Embedding(jnp.where(jraph.get_graph_padding_mask(graph)[:, None], vectors, 0))

@@ -1,0 +1,151 @@
+"""The driver: deals each seed's batches, runs the epochs, and keeps checkpoints."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import flax.serialization
+import jax
+import jraph
+import numpy as np
+
+from jaxsemi.errors import InputError
+from jaxsemi.files import atomic
+from jaxsemi.graphs.batches import Packer
+from jaxsemi.graphs.dealing import Deal, Shape, deal, shapes
+from jaxsemi.models.network import Params
+from jaxsemi.training.devices import Grid, room_on_device
+from jaxsemi.training.step import State, Summary, Supervision, Trainer
+
+STACK_BYTES = 2**28  # the batches of one seed that go to a device in one piece
+STEPS_PER_OCTAVE = 32  # batch shapes are rounded up by at most 2%
+CHECKPOINT_SECONDS = 2
+
+
+class Schedule(NamedTuple):
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    halve_every: int
+    labelled_only: bool = False
+
+    def rate(self, epoch: int) -> float:
+        """After the last epoch comes a pass at rate 0, which measures the norm statistics."""
+        return self.learning_rate * 0.5 ** (epoch // self.halve_every) * (epoch < self.epochs)
+
+
+class Watch(NamedTuple):
+    """What the outside sees of a run."""
+
+    progress: Callable[[int, int], None] = lambda done, total: None
+    checkpoint: Path | None = None  # for a single seed
+
+
+class Trained(NamedTuple):
+    params: Params
+    statistics: Any
+    history: Summary  # with a first axis of epochs
+
+
+def train(
+    trainer: Trainer,
+    schedule: Schedule,
+    packer: Packer,
+    supervisions: Sequence[Supervision],
+    seeds: Sequence[int],
+    watch: Watch,
+    grid: Grid | None = None,
+) -> list[Trained]:
+    """One run for each seed and its supervision."""
+    grid = grid or Grid.of(len(seeds))
+    deals = _deals(packer, schedule, supervisions, seeds)
+    common = shapes(packer, deals, STEPS_PER_OCTAVE)
+    passes, waves = schedule.epochs + 1, list(grid.waves(len(seeds)))
+    results: list[Trained] = []
+    for turn, wave in enumerate(waves):
+        stacks = _stacks(grid, packer, [deals[i] for i in wave], common)
+        supervision = grid.keep(grid.spread([supervisions[i] for i in wave]))
+        keys = grid.spread([jax.random.PRNGKey(seeds[i]) for i in wave])
+        example = grid.spread([packer.pack(deals[i][0], common[0].capacity) for i in wave])
+        state = grid.map(trainer.init)(keys, example, supervision)
+        state, history = _resume(grid, state, watch.checkpoint)
+        saved = time.monotonic()
+        for epoch in range(len(history), passes):
+            rate = grid.spread([np.float32(schedule.rate(epoch))] * len(wave))
+            for place in np.random.default_rng(epoch).permutation(len(stacks)):
+                state = grid.map(trainer.steps, donate=True)(state, stacks[place], supervision, rate)
+                jax.block_until_ready(state.key)  # or streamed stacks would pile up on the device
+            state, summary = grid.map(trainer.end_epoch, donate=True)(state, supervision)
+            history.append(_finite(jax.device_get(summary), epoch))
+            if watch.checkpoint and time.monotonic() - saved > CHECKPOINT_SECONDS:
+                _save(state, history, watch.checkpoint)
+                saved = time.monotonic()
+            watch.progress(turn * passes + epoch + 1, len(waves) * passes)
+        curves = jax.tree.map(lambda *epochs: np.stack(epochs, axis=2), *history[:-1])
+        results += grid.collect(Trained(state.params, state.statistics, curves))
+    return results[: len(seeds)]
+
+
+def _deals(
+    packer: Packer, schedule: Schedule, supervisions: Sequence[Supervision], seeds: Sequence[int]
+) -> list[Deal]:
+    groups = [
+        [np.flatnonzero(s.labels >= 0), np.flatnonzero(s.labels < 0)][: 2 - schedule.labelled_only]
+        for s in supervisions
+    ]
+    counts = [sum(map(len, group)) for group in groups]
+    batches = min(-(-max(counts) // schedule.batch_size), *counts)
+    return [deal(packer, group, batches, seed) for group, seed in zip(groups, seeds, strict=True)]
+
+
+def _stacks(
+    grid: Grid, packer: Packer, deals: list[Deal], common: list[Shape]
+) -> list[jraph.GraphsTuple]:
+    """Every batch, in stacks of one shape. Those that a device has room for stay on it."""
+
+    def packed() -> Iterator[jraph.GraphsTuple]:
+        for places, capacity in common:
+            size = _bytes(packer.pack(deals[0][places[0]], capacity))
+            pieces = min(-(-size * len(places) // STACK_BYTES), len(places))
+            for piece in np.array_split(places, pieces):
+                batches = ([packer.pack(one[i], capacity) for i in piece] for one in deals)
+                yield grid.spread([jax.tree.map(lambda *b: np.stack(b), *row) for row in batches])
+
+    stacks, room = [], room_on_device() * grid.devices
+    for stack in packed():
+        room -= _bytes(stack)
+        stacks.append(grid.keep(stack) if room >= 0 else stack)
+    return stacks
+
+
+def _bytes(tree: Any) -> int:
+    return sum(leaf.nbytes for leaf in jax.tree.leaves(tree))
+
+
+def _finite(summary: Summary, epoch: int) -> Summary:
+    if not np.isfinite(summary.loss).all():
+        raise InputError(
+            f"The loss stopped being finite in epoch {epoch + 1}. Try a lower learning rate."
+        )
+    return summary
+
+
+def _save(state: State, history: list[Summary], path: Path) -> None:
+    leaves = jax.device_get({"state": jax.tree.leaves(state), "history": list(map(list, history))})
+    with atomic(path) as temporary:
+        temporary.write_bytes(flax.serialization.msgpack_serialize(leaves))
+
+
+def _resume(grid: Grid, state: State, path: Path | None) -> tuple[State, list[Summary]]:
+    if path is None or not path.exists():
+        return state, []
+    try:
+        saved = flax.serialization.msgpack_restore(path.read_bytes())
+        leaves = saved["state"]
+        if [x.shape for x in leaves] != [x.shape for x in jax.tree.leaves(state)]:
+            raise ValueError("it belongs to other networks")
+    except (ValueError, TypeError, KeyError) as error:
+        raise InputError(f"Cannot resume from {path} ({error}). Delete it to start anew.") from None
+    state = grid.keep(jax.tree.unflatten(jax.tree.structure(state), leaves))
+    return state, [Summary(*summary) for summary in saved["history"]]

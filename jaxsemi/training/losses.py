@@ -1,0 +1,76 @@
+"""The paper's losses. They take log-probabilities, so they stay finite when a softmax saturates."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+LogP = Float[Array, "views graphs classes"]
+PerView = Float[Array, "views graphs"]
+
+
+class Targets(NamedTuple):
+    """A label for each view and graph, and its weight in a loss: 0 where there is none."""
+
+    label: Int[Array, "views graphs"]
+    weight: PerView
+
+
+def entropy(log_p: Array) -> Array:
+    """H = -sum of p log p, over the last axis."""
+    return -(jnp.exp(log_p) * log_p).sum(-1)
+
+
+def cross_entropy(log_p: LogP, targets: Targets) -> Array:
+    """The sum over views and graphs of weight * CE(Z_v(x), label)."""
+    hits = jax.nn.one_hot(targets.label, log_p.shape[-1])
+    return -(targets.weight[..., None] * hits * log_p).sum()
+
+
+def jensen_shannon(log_p: LogP) -> Float[Array, "graphs"]:
+    """JS = H((Z_1 + Z_2) / 2) - (H(Z_1) + H(Z_2)) / 2"""
+    log_mean = jax.nn.logsumexp(log_p, axis=0) - jnp.log(len(log_p))
+    return entropy(log_mean) - entropy(log_p).mean(0)
+
+
+def js_ramp(epoch: Array | int, num_warmup: int) -> Array:
+    """exp(-5 (1 - epoch / num_warmup)^2) before epoch num_warmup, then 1."""
+    return jnp.exp(-5 * (jnp.maximum(num_warmup - epoch, 0) / max(num_warmup, 1)) ** 2)
+
+
+def mean_over(mask: Bool[Array, "graphs"], values: Float[Array, "graphs"]) -> Array:
+    """The mean of the marked values, or 0 if there are none."""
+    return jnp.where(mask, values, 0).sum() / jnp.maximum(mask.sum(), 1)
+
+
+def pre_training(
+    log_p: LogP, truth: Targets, unlabelled: Bool[Array, "graphs"], lambda_js: Array | float
+) -> Array:
+    """L_pre = L_s(1) + L_s(2) + lambda_JS JS, each term a mean over its own graphs."""
+    supervised = cross_entropy(log_p, truth) / _labelled(truth)
+    return supervised + lambda_js * mean_over(unlabelled, jensen_shannon(log_p))
+
+
+def co_training(
+    log_p: LogP, truth: Targets, from_other: Targets, graphs: Array | int, lambda_co: float
+) -> Array:
+    """L_co = sum over v of lambda_co mu L_s(v) + L_pseudo(v), per labelled graph of the batch."""
+    mu = graphs / _labelled(truth)
+    total = lambda_co * mu * cross_entropy(log_p, truth) + cross_entropy(log_p, from_other)
+    return total / _labelled(truth)
+
+
+def self_training(log_p: LogP, truth: Targets, own: Targets, keep_labels: bool) -> Array:
+    """L_self = sum over v and L'_v of CE, per labelled graph of the batch."""
+    total = cross_entropy(log_p, own) + keep_labels * cross_entropy(log_p, truth)
+    return total / _labelled(truth)
+
+
+def teaching(log_p: LogP, teacher: Float[Array, "graphs classes"]) -> Float[Array, "graphs"]:
+    """The sum over v of CE(Z_v(x), the teacher's probabilities)."""
+    return -(teacher * log_p).sum((0, 2))
+
+
+def _labelled(truth: Targets) -> Array:
+    return jnp.maximum(truth.weight.sum(), 1)

@@ -1,0 +1,31 @@
+"""Adam, which of the token embeddings touches only the rows that a batch uses."""
+
+from typing import Any
+
+import jax
+import jraph
+import optax
+from jaxtyping import Array
+
+from jaxsemi.models.network import Params
+
+ADAM = optax.scale_by_adam()
+
+
+def update(
+    params: Params, moments: Any, gradients: Params, batch: jraph.GraphsTuple, rate: Array
+) -> tuple[Params, Any]:
+    """One step, from the gradients of `params.used_by(batch)`.
+
+    With tens of thousands of distinct labels, updating every row would take most of the time.
+    """
+
+    def merged(whole: Params, used: Params) -> Params:
+        rows = whole.tables.at[batch.nodes.vocabulary]
+        return used._replace(tables=rows.set(used.tables, mode="drop"))
+
+    used = moments._replace(mu=moments.mu.used_by(batch), nu=moments.nu.used_by(batch))
+    directions, used = ADAM.update(gradients, used)
+    moved = jax.tree.map(lambda p, d: p - rate * d, params.used_by(batch), directions)
+    moments = used._replace(mu=merged(moments.mu, used.mu), nu=merged(moments.nu, used.nu))
+    return merged(params, moved), moments

@@ -1,0 +1,74 @@
+"""The labels that the views give to the unlabelled graphs, renewed after each epoch."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Int
+
+from jaxsemi.training.losses import LogP, PerView, Targets, entropy
+from jaxsemi.training.settings import Settings
+
+
+class PseudoLabels(NamedTuple):
+    seen: LogP  # what each view said of each graph when it last met it
+    from_other: Targets  # y' and omega * gamma, for L_pseudo
+    own: Targets  # the unlabelled graphs in L', for L_self
+
+
+def init(views: int, graphs: int, classes: int) -> PseudoLabels:
+    none = Targets(jnp.zeros((views, graphs), jnp.int32), jnp.zeros((views, graphs)))
+    uniform = jax.nn.log_softmax(jnp.zeros((views, graphs, classes)))
+    return PseudoLabels(uniform, none, none)
+
+
+def renew(
+    pseudo: PseudoLabels, labels: Int[Array, "graphs"], epoch: Array, key: Array, s: Settings
+) -> PseudoLabels:
+    """The pseudo-labels for `epoch`, from the probabilities seen in the epoch before it."""
+    if s.co_training:
+        offers = offered(pseudo.seen, labels, s.omega, s.gamma)
+        pseudo = pseudo._replace(from_other=to_other_view(offers))
+    if s.self_training:
+        member = pseudo.own.weight > 0
+        joins = surest(pseudo.seen, (labels < 0) & ~member, s.top_k, key)
+        since = epoch - s.num_pre
+        reset = (since <= 0) | (since % s.beta == 0 if s.beta else False)
+        label = jnp.where(member, pseudo.own.label, pseudo.seen.argmax(-1))
+        pseudo = pseudo._replace(own=Targets(label, ((member | joins) & ~reset).astype(float)))
+    return pseudo
+
+
+def offered(
+    log_p: LogP, labels: Int[Array, "graphs"], omega: bool = True, gamma: bool = True
+) -> Targets:
+    """Each view's most probable class for each unlabelled graph, weighted by omega * gamma.
+
+    omega = 1 - H(Z) / log N, and gamma = 1 / (labelled + pseudo-labelled graphs of the class).
+    Without gamma every class counts as one of average size, so the loss keeps its scale.
+    """
+    graphs, classes = log_p.shape[1:]
+    label = log_p.argmax(-1)
+    sizes = jax.nn.one_hot(jnp.where(labels < 0, label, labels), classes).sum(1)
+    certainty: PerView | float = 1 - entropy(log_p) / jnp.log(classes) if omega else 1.0
+    size = jnp.take_along_axis(sizes, label, 1) if gamma else graphs / classes
+    return Targets(label, jnp.where(labels < 0, certainty / size, jnp.zeros(label.shape)))
+
+
+def to_other_view(targets: Targets) -> Targets:
+    return Targets(targets.label[::-1], targets.weight[::-1])
+
+
+def surest(
+    log_p: LogP, eligible: Bool[Array, "#views graphs"], top_k: int, key: Array
+) -> Bool[Array, "views graphs"]:
+    """For each view, the `top_k` eligible graphs of each predicted class that it is surest of."""
+    graphs, classes = log_p.shape[1:]
+    predicted = jax.nn.one_hot(log_p.argmax(-1), classes, dtype=bool)
+    # Doubt orders graphs as confidence does, but does not round to a tie when a softmax saturates.
+    doubt = jax.nn.logsumexp(log_p, axis=-1, where=~predicted)
+    shuffle = jax.random.permutation(key, graphs)  # no tie is broken by position in the file
+    score = jnp.where(predicted & eligible[..., None], -doubt[..., None], -jnp.inf)[:, shuffle]
+    best, place = jax.lax.top_k(score.swapaxes(1, 2), min(top_k, graphs))
+    view = jnp.arange(len(log_p))[:, None, None]
+    return jnp.zeros(doubt.shape, bool).at[view, shuffle[place]].max(best > -jnp.inf)
