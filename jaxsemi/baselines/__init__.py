@@ -1,0 +1,1 @@
+"""Non-neural rivals: embedders that turn graphs into vectors without labels, and an SVM."""
