@@ -1,0 +1,1 @@
+"""The page that `jaxsemi fit` writes for people to read."""
