@@ -3,8 +3,8 @@
 import csv
 import os
 import re
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -19,6 +19,8 @@ HEADER_WITHIN = 50  # lines from the top
 _DELIMITERS = ",;\t|"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+
+WriteRows = Callable[[Iterable[Iterable[Any]]], None]
 
 
 @dataclass(frozen=True)
@@ -122,14 +124,21 @@ def no_header(path: Path, needed: str) -> InputError:
 def write_table(
     path: str | os.PathLike[str], header: Sequence[str], rows: Iterable[Iterable[Any]]
 ) -> None:
-    """Write a CSV row by row, whole or not at all. None becomes a blank.
+    """Write a CSV row by row, whole or not at all."""
+    with atomic(path) as temporary, table_writer(temporary, header) as write:
+        write(rows)
+
+
+@contextmanager
+def table_writer(path: Path, header: Sequence[str]) -> Iterator[WriteRows]:
+    """A function that appends rows to a new CSV. None becomes a blank.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe, which `Table` removes.
     """
-    with atomic(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+    with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(_escape, header))
-        writer.writerows(map(_escape, row) for row in rows)
+        yield lambda rows: writer.writerows(map(_escape, row) for row in rows)
 
 
 def _is_formula(text: str) -> bool:

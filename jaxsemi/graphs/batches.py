@@ -36,7 +36,8 @@ class Features(NamedTuple):
 class Layout(NamedTuple):
     """Which graphs a batch holds, and the matrices that sum over their parts."""
 
-    index: Int[Array, "graphs"]  # each graph's position in the collection, or PADDING
+    # Each graph's position in the collection, or PADDING.
+    index: Int[Array, "graphs"]  # type: ignore[assignment]
     multiplicity: Float[Array, "nodes"]  # 0 for padding
     mean_size: Float[Array, ""]
     neighbours: Matrix  # nodes x nodes

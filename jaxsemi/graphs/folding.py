@@ -68,7 +68,7 @@ def stable_colours(graphs: GraphSet, first: Colours) -> Colours:
     """Colours that two nodes share only if they are in one graph and no round tells them apart."""
     graph = graphs.graph_of_node.astype(np.uint64)
     graph_bits = len(graphs).bit_length()
-    before = np.zeros(len(graphs))
+    before: np.ndarray = np.zeros(len(graphs))
     for depth, colours in enumerate(refinements(graphs, first)):
         keys = np.sort(graph << (64 - graph_bits) | colours >> graph_bits)
         distinct = 1 + np.bincount(graphs.graph_of_node[1:], keys[1:] != keys[:-1], len(graphs))

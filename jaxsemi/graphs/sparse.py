@@ -46,17 +46,6 @@ def pad(values: np.ndarray, length: int, fill: float = 0) -> Array:
     return padded  # type: ignore[return-value]
 
 
-@jax.custom_vjp
-def _product(matrix: Matrix, x: Array) -> Array:
-    return _multiply(matrix.forward, x)
-
-
-_product.defvjp(
-    lambda matrix, x: (_multiply(matrix.forward, x), matrix.transpose),
-    lambda transpose, cotangent: (None, _multiply(transpose, cotangent)),
-)
-
-
 @jax.jit
 def _multiply(matrix: CSR, x: Array) -> Array:
     return jax.lax.platform_dependent(matrix, x, cpu=_native, default=_gather_and_scatter)
@@ -74,3 +63,14 @@ def _gather_and_scatter(matrix: CSR, x: Array) -> Array:
     row = jnp.zeros_like(matrix.indices).at[matrix.indptr[1:]].add(1, mode="drop").cumsum()
     terms = matrix.data[:, None] * x[matrix.indices]
     return jax.ops.segment_sum(terms, row, rows, indices_are_sorted=True)
+
+
+@jax.custom_vjp
+def _product(matrix: Matrix, x: Array) -> Array:
+    return _multiply(matrix.forward, x)
+
+
+_product.defvjp(
+    lambda matrix, x: (_multiply(matrix.forward, x), matrix.transpose),
+    lambda transpose, cotangent: (None, _multiply(transpose, cotangent)),
+)

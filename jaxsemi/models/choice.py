@@ -1,6 +1,6 @@
-"""From settings to networks."""
+"""Which networks to build, and how large."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import flax.linen as nn
 
@@ -10,23 +10,28 @@ from jaxsemi.models.gcn import GCN
 from jaxsemi.models.gin import GIN
 from jaxsemi.models.network import Networks
 from jaxsemi.models.sage import GraphSAGE
-from jaxsemi.training.settings import Settings
 
 
-def networks_for(s: Settings, classes: int) -> Networks:
-    named = {
-        "gin": GIN(s.width, s.alpha_gin),
-        "diffpool": DiffPool(s.width, s.clusters),
-        "gcn": GCN(s.width),
-        "sage": GraphSAGE(s.width),
-        "graphsage": GraphSAGE(s.width),
-    }
+class Architecture(NamedTuple):
+    views: tuple[Any, ...]  # names, or a user's Flax modules
+    classes: int
+    width: int = 64
+    gin_layers: int = 5
+    clusters: int = 16
 
-    def module(view: Any) -> nn.Module:
+    def build(self) -> Networks:
+        return Networks(tuple(map(self._module, self.views)), self.classes, self.width)
+
+    def _module(self, view: Any) -> nn.Module:
         if isinstance(view, nn.Module):
             return view.clone()  # Flax would share the weights of a module that is given twice
-        if view not in named:
+        named = {
+            "gin": GIN(self.width, self.gin_layers),
+            "diffpool": DiffPool(self.width, self.clusters),
+            "gcn": GCN(self.width),
+            "sage": GraphSAGE(self.width),
+            "graphsage": GraphSAGE(self.width),
+        }
+        if view not in list(named):
             raise InputError(f"Unknown view {view!r}: use {', '.join(named)} or a Flax module.")
-        return named[view].clone()
-
-    return Networks(tuple(map(module, s.views)), classes, s.width)
+        return named[view]

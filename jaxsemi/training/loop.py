@@ -1,7 +1,7 @@
 """The driver: deals each seed's batches, runs the epochs, and keeps checkpoints."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from jaxsemi.files import atomic
 from jaxsemi.graphs.batches import Packer
 from jaxsemi.graphs.dealing import Deal, Shape, deal, shapes
 from jaxsemi.models.network import Params
+from jaxsemi.progress import Report, silent
 from jaxsemi.training.devices import Grid, room_on_device
 from jaxsemi.training.step import State, Summary, Supervision, Trainer
 
@@ -38,7 +39,7 @@ class Schedule(NamedTuple):
 class Watch(NamedTuple):
     """What the outside sees of a run."""
 
-    progress: Callable[[int, int], None] = lambda done, total: None
+    progress: Report = silent
     checkpoint: Path | None = None  # for a single seed
 
 
@@ -66,15 +67,19 @@ def train(
     for turn, wave in enumerate(waves):
         stacks = _stacks(grid, packer, [deals[i] for i in wave], common)
         supervision = grid.keep(grid.spread([supervisions[i] for i in wave]))
-        keys = grid.spread([jax.random.PRNGKey(seeds[i]) for i in wave])
-        example = grid.spread([packer.pack(deals[i][0], common[0].capacity) for i in wave])
-        state = grid.map(trainer.init)(keys, example, supervision)
-        state, history = _resume(grid, state, watch.checkpoint)
+        example = packer.pack(deals[0][0], common[0].capacity)
+        fresh = [
+            trainer.init(jax.random.PRNGKey(seeds[i]), example, len(packer.sizes)) for i in wave
+        ]
+        state, history = _resume(grid.spread(fresh), watch.checkpoint)
+        state = grid.keep(state)
         saved = time.monotonic()
         for epoch in range(len(history), passes):
             rate = grid.spread([np.float32(schedule.rate(epoch))] * len(wave))
             for place in np.random.default_rng(epoch).permutation(len(stacks)):
-                state = grid.map(trainer.steps, donate=True)(state, stacks[place], supervision, rate)
+                state = grid.map(trainer.steps, donate=True)(
+                    state, stacks[place], supervision, rate
+                )
                 jax.block_until_ready(state.key)  # or streamed stacks would pile up on the device
             state, summary = grid.map(trainer.end_epoch, donate=True)(state, supervision)
             history.append(_finite(jax.device_get(summary), epoch))
@@ -137,7 +142,7 @@ def _save(state: State, history: list[Summary], path: Path) -> None:
         temporary.write_bytes(flax.serialization.msgpack_serialize(leaves))
 
 
-def _resume(grid: Grid, state: State, path: Path | None) -> tuple[State, list[Summary]]:
+def _resume(state: State, path: Path | None) -> tuple[State, list[Summary]]:
     if path is None or not path.exists():
         return state, []
     try:
@@ -147,5 +152,5 @@ def _resume(grid: Grid, state: State, path: Path | None) -> tuple[State, list[Su
             raise ValueError("it belongs to other networks")
     except (ValueError, TypeError, KeyError) as error:
         raise InputError(f"Cannot resume from {path} ({error}). Delete it to start anew.") from None
-    state = grid.keep(jax.tree.unflatten(jax.tree.structure(state), leaves))
+    state = jax.tree.unflatten(jax.tree.structure(state), leaves)
     return state, [Summary(*summary) for summary in saved["history"]]

@@ -3,16 +3,25 @@
 import math
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jaxsemi.errors import InputError
+
+DEFAULT_METHOD = "three-view"
+
+if TYPE_CHECKING:
+    from flax.linen import Module
+
+    View = str | Module
+else:
+    View = str  # all that a command line can give
 
 
 @dataclass(kw_only=True, unsafe_hash=True)
 class Settings:
     """Settings of the networks and their training. None leaves the choice to the method."""
 
-    views: tuple[Any, ...] = ("gin", "diffpool")
+    views: tuple[View, ...] = ("gin", "diffpool")
     """The two networks: any of gin, diffpool, gcn and sage."""
     width: int = 64
     """The width of every layer."""
@@ -87,3 +96,11 @@ def _views(views: Any) -> tuple[Any, ...]:
     if not isinstance(views, tuple | list) or len(views) not in (1, 2):
         raise InputError(f"views must be two networks, such as gin and diffpool, not {views!r}.")
     return tuple(view.lower() if isinstance(view, str) else view for view in views)
+
+
+def as_json(settings: Settings) -> dict[str, Any]:
+    return vars(settings) | {"views": [view_name(view) for view in settings.views]}
+
+
+def view_name(view: View) -> str:
+    return view if isinstance(view, str) else type(view).__name__

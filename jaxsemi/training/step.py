@@ -1,4 +1,4 @@
-"""One run as pure functions: `init`, `step` and `end_epoch`. Nothing here knows of seeds or devices."""
+"""One run as pure functions: `init`, `step`, `end_epoch`. None knows of seeds or devices."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import jraph
+import numpy as np
 from jaxtyping import Array, Float, Int
 
 from jaxsemi.graphs.batches import PADDING
@@ -20,7 +21,7 @@ class Supervision(NamedTuple):
     """All that a run knows of the classes. Hidden labels are already gone."""
 
     labels: Int[Array, "graphs"]  # -1 where unlabelled
-    teacher: Float[Array, "graphs classes"] | None = None
+    teacher: Float[Array | np.ndarray, "graphs classes"] | None = None
 
 
 class Tally(NamedTuple):
@@ -58,7 +59,7 @@ class Trainer:
     settings: Settings
     tokens: int
 
-    def init(self, key: Array, batch: jraph.GraphsTuple, supervision: Supervision) -> State:
+    def init(self, key: Array, batch: jraph.GraphsTuple, graphs: int) -> State:
         key, weights = jax.random.split(key)
         params, statistics = self.networks.create(weights, batch, self.tokens)
         views, classes = len(self.networks.views), self.networks.classes
@@ -66,7 +67,7 @@ class Trainer:
             params=params,
             moments=optimiser.ADAM.init(params),
             statistics=statistics,
-            pseudo=pseudo_labels.init(views, len(supervision.labels), classes),
+            pseudo=pseudo_labels.init(views, graphs, classes),
             tally=_empty_tally(statistics),
             epoch=jnp.zeros((), jnp.int32),
             key=key,
@@ -89,7 +90,7 @@ class Trainer:
         params, moments = optimiser.update(state.params, state.moments, grads, batch, rate)
         pseudo = state.pseudo._replace(seen=state.pseudo.seen.at[:, index].set(log_p, mode="drop"))
         graphs = (index != PADDING).sum()
-        tally = jax.tree.map(lambda t, x: t + graphs * x, state.tally, Tally(1, loss, statistics))
+        tally = jax.tree.map(lambda t, x: t + graphs * x, state.tally, Tally(jnp.ones(()), loss, statistics))
         return State(params, moments, statistics, pseudo, tally, state.epoch, key)
 
     def loss(self, log_p: LogP, index: Array, state: State, supervision: Supervision) -> Array:

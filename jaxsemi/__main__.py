@@ -1,0 +1,3 @@
+from jaxsemi.cli.main import main
+
+main()

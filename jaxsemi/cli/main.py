@@ -1,0 +1,45 @@
+"""The entry point."""
+
+import logging
+import os
+import sys
+
+import tyro
+
+from jaxsemi.cli import commands
+from jaxsemi.errors import InputError
+
+COMMANDS = (commands.fit, commands.predict, commands.evaluate, commands.inspect)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    _log_to_stderr()
+    _cache_compilations()
+    try:
+        tyro.extras.subcommand_cli_from_dict(
+            {command.__name__: command for command in COMMANDS},
+            prog="jaxsemi",
+            description="Classify whole graphs when only a few have labels.",
+            args=arguments,
+            config=(tyro.conf.OmitArgPrefixes,),
+        )
+    except (InputError, OSError) as error:
+        print(f"jaxsemi: error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _log_to_stderr() -> None:
+    logger = logging.getLogger("jaxsemi")
+    logger.handlers = [logging.StreamHandler()]
+    logger.propagate = False
+    logger.setLevel(logging.INFO)
+
+
+def _cache_compilations() -> None:
+    """JAX reads these when it is imported, which is later or never."""
+    from platformdirs import user_cache_path
+
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(user_cache_path("jaxsemi") / "compiled"))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")

@@ -1,0 +1,1 @@
+"""Hiding labels, scoring, and choosing settings."""

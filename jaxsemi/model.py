@@ -1,0 +1,171 @@
+"""A trained model, and how one is fitted to a partly labelled collection."""
+
+import logging
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from jaxtyping import Bool, Float, Shaped
+
+from jaxsemi.baselines.svm import Vectors
+from jaxsemi.data.graphset import GraphSet, Schema
+from jaxsemi.data.labels import encode_labels
+from jaxsemi.errors import InputError
+from jaxsemi.methods import Fit
+from jaxsemi.predictor import Evidence, Predictor
+from jaxsemi.task import Task
+from jaxsemi.training.settings import Settings, number
+
+MAX_CLASSES = 1000
+
+logger = logging.getLogger(__name__)
+
+
+class Prediction(NamedTuple):
+    """A row for each graph. That of a graph which cannot be classified holds NaN."""
+
+    probabilities: Float[np.ndarray, "graphs classes"]
+    unfamiliar: Bool[np.ndarray, "graphs"] | None  # known only with the structure view
+    embeddings: Vectors | None
+
+
+class Model(NamedTuple):
+    method: str
+    settings: Settings
+    seed: int
+    classes: Shaped[np.ndarray, "classes"]
+    schema: Schema
+    predictor: Predictor
+
+    def predict(self, graphs: GraphSet, *, embed: bool = False) -> Prediction:
+        usable = graphs[graphs.usable]
+        if len(usable) == 0:
+            return self.spread(self.predictor.examine(self._stand_in(), embed=embed), graphs, embed)
+        if graphs.schema != self.schema:
+            raise InputError(
+                f"The model was trained on graphs with {_describe(self.schema)}, but these have "
+                f"{_describe(graphs.schema)}. Give graphs with the same features."
+            )
+        return self.spread(self.predictor.examine(usable, embed=embed), graphs, embed)
+
+    def spread(self, evidence: Evidence, graphs: GraphSet, embed: bool) -> Prediction:
+        """From evidence on the usable graphs to a prediction for all."""
+        usable = graphs.usable
+        return Prediction(
+            _rows(self.predictor.combine(evidence), usable, np.nan),
+            None if evidence.unfamiliar is None else _rows(evidence.unfamiliar, usable, False),
+            _rows(evidence.vectors, usable, np.nan) if embed else None,
+        )
+
+    def decide(self, probabilities: np.ndarray) -> np.ndarray:
+        """The most probable classes, and None for graphs without probabilities."""
+        classes, missing = self.classes[probabilities.argmax(1)], np.isnan(probabilities[:, 0])
+        return np.where(missing, np.array(None), classes) if missing.any() else classes
+
+    def unknown_labels(self, graphs: GraphSet) -> int:
+        """How many node labels, degrees and edge labels the networks have never met."""
+        networks = self.predictor.networks
+        return networks.encoding.encode(graphs).unknown if networks and graphs.usable.any() else 0
+
+    def _stand_in(self) -> GraphSet:
+        """A lone node, which shows how wide the outputs are when no graph is usable."""
+        return GraphSet.from_edges(
+            [1],
+            np.empty((0, 2)),
+            node_labels=np.zeros((1, len(self.schema.node_labels))),
+            node_attributes=np.zeros((1, len(self.schema.node_attributes))),
+            edge_labels=np.empty(0) if self.schema.edge_labels else None,
+        )
+
+
+class Problem(NamedTuple):
+    """A user's graphs and labels, checked."""
+
+    graphs: GraphSet
+    classes: Shaped[np.ndarray, "classes"]
+    task: Task  # one run, on the usable graphs
+
+    @classmethod
+    def of(cls, graphs: GraphSet, y: Any, seed: int) -> "Problem":
+        classes, codes = class_codes(graphs, y)
+        report_unusable(Counter(graphs.status[~graphs.usable]))
+        present, labels = np.unique(np.append(codes[graphs.usable], -1), return_inverse=True)
+        classes, labels = classes[present[1:]], labels[:-1] - 1
+        require_two(classes)
+        if (labels >= 0).all():
+            logger.info("Every graph has a label, so training is supervised.")
+        task = Task(graphs[graphs.usable], labels[None], len(classes), [checked_seed(seed)])
+        return cls(graphs, classes, task)
+
+    def model(self, method: str, settings: Settings, fit: Fit) -> Model:
+        seed = self.task.seeds[0]
+        return Model(method, settings, seed, self.classes, self.graphs.schema, fit.predictor)
+
+
+def class_codes(graphs: GraphSet, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The classes and each graph's code, from `y` or else from the graphs' own labels."""
+    classes, codes = encode_labels(graphs.labels if y is None else y)
+    if len(codes) != len(graphs):
+        raise InputError(
+            f"There are {len(graphs)} graphs but {len(codes)} labels. Give one for each graph, "
+            "with None or NaN where it is unknown."
+        )
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"The labels hold {len(classes)} classes, and the limit is {MAX_CLASSES}. "
+            "If they are measurements, group them into classes first."
+        )
+    return classes, codes
+
+
+def require_two(classes: np.ndarray) -> None:
+    if len(classes) < 2:
+        found = (
+            f"Every label is {classes.tolist()[0]!r}" if len(classes) else "No graph has a label"
+        )
+        raise InputError(f"{found}. Label at least one graph in each of two classes (--labels).")
+
+
+def checked_seed(seed: Any) -> int:
+    if (seed := number("The seed", seed, zero=True)) >= 2**32:
+        raise InputError(f"The seed must be below 2**32, not {seed}.")
+    return seed
+
+
+def report_unusable(statuses: Counter) -> None:
+    if statuses:
+        reasons = "; ".join(f"{status}: {count}" for status, count in statuses.most_common(5))
+        logger.warning("%d graphs cannot be classified (%s).", statuses.total(), reasons)
+
+
+def report_unknown(count: int) -> None:
+    if count:
+        logger.warning(
+            "%d node or edge labels (atoms, bonds or degrees) are new to the model. "
+            "They count as unknown.",
+            count,
+        )
+
+
+def _rows(values: Any, usable: np.ndarray, fill: Any) -> Any:
+    """A row of `values` for each usable graph, and of `fill` (zeros, if sparse) for the others."""
+    if usable.all() and len(usable):
+        return values
+    if sp.issparse(values):
+        return sp.csr_array(values[(usable.cumsum() - 1).clip(0)] * usable[:, None])
+    rows = np.full((len(usable), *values.shape[1:]), fill, values.dtype)
+    rows[usable] = values[: usable.sum()]
+    return rows
+
+
+def _describe(schema: Schema) -> str:
+    def columns(kind: str, names: tuple[str, ...]) -> str:
+        listed = ", ".join(names[:8]) + (", ..." if len(names) > 8 else "")
+        return f"{len(names)} {kind} ({listed})" if names else f"no {kind}"
+
+    return (
+        f"{columns('node label columns', schema.node_labels)}, "
+        f"{columns('node attributes', schema.node_attributes)} and "
+        f"{'edge labels' if schema.edge_labels else 'no edge labels'}"
+    )
