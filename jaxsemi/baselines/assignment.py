@@ -27,7 +27,7 @@ class WLAssignment(NamedTuple):
         by_degree = not has_node_labels(graphs)
         rounds = 5 if graphs.degrees.max() <= MOLECULE_DEGREE else 2
         tokens = tokens_of(graphs, wl_words(graphs, by_degree, rounds).T)
-        self = cls(by_degree, rounds, Vocabulary(np.unique(tokens)))
+        self = cls(by_degree, rounds, Vocabulary(np.unique(tokens)))  # type: ignore[call-arg]
         return self, self._vectors(graphs, tokens)
 
     def embed(self, graphs: GraphSet) -> sp.csr_array:

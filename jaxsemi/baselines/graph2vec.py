@@ -48,7 +48,7 @@ class Graph2Vec(NamedTuple):
         documents, outputs = _pv_dbow(word_counts(graphs, words, vocabulary), seed)
         sums = normalize(sum_of_words(graphs, words, vocabulary, outputs.astype(np.float64)))
         ridge = Ridge(RIDGE, fit_intercept=False).fit(sums, normalize(documents))
-        self = cls(by_degree, vocabulary, (outputs @ ridge.coef_.T).astype(np.float32))
+        self = cls(by_degree, vocabulary, (outputs @ ridge.coef_.T).astype(np.float32))  # type: ignore[call-arg]
         return self, self.embed(graphs)
 
     def embed(self, graphs: GraphSet) -> np.ndarray:

@@ -70,7 +70,7 @@ class Rgm(NamedTuple):
         grids = Grids.draw(histograms, np.random.default_rng(seed))
         levels = _words(graphs, by_degree, grids.cells(histograms))
         shared = np.concatenate([shared_words(graphs, words).tokens for words in levels])
-        self = cls(by_degree, grids, Vocabulary(np.sort(shared)))
+        self = cls(by_degree, grids, Vocabulary(np.sort(shared)))  # type: ignore[call-arg]
         return self, self.embed(graphs)
 
     def embed(self, graphs: GraphSet) -> sp.csr_array:

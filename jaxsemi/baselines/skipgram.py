@@ -50,7 +50,7 @@ class SkipGram(NamedTuple):
         )
         vectors = np.zeros((rare + 1, DIMENSIONS), np.float32)
         vectors[model.wv.index_to_key] = model.wv.vectors - model.wv.vectors.mean(0)
-        self = cls(by_degree, vocabulary, vectors[:rare])
+        self = cls(by_degree, vocabulary, vectors[:rare])  # type: ignore[call-arg]
         return self, self.embed(graphs)
 
     def embed(self, graphs: GraphSet) -> np.ndarray:

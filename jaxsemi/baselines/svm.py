@@ -1,6 +1,6 @@
 """A one-against-the-rest SVM that tunes itself on the labelled graphs, kept as plain arrays."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from jaxsemi.data.labels import UNLABELLED
 
-Vectors = np.ndarray | sp.csr_array
+Vectors: TypeAlias = np.ndarray | sp.csr_array
 
 # Cross-validation breaks ties in favour of the earlier value.
 PENALTIES = (10.0, 3.0, 1.0, 0.3, 100.0)
