@@ -73,8 +73,7 @@ class Networks(nn.Module):
         first, second = jax.random.split(key)
         tables = jax.random.normal(first, (tokens, len(self.views), self.width)) * self.width**-0.5
         params = Params(tables.at[UNKNOWN].set(0), None)
-        shapes = jax.eval_shape(lambda b: (b, params.used_by(b).tables), batch)
-        variables = dict(self.lazy_init(second, *shapes, train=False))
+        variables = dict(self.init(second, batch, params.used_by(batch).tables, False))
         return params._replace(networks=variables.pop("params")), variables
 
     @nn.nowrap

@@ -9,6 +9,7 @@ import numpy as np
 from jax.experimental import multihost_utils
 
 Tree = Any
+AXIS = "devices"
 
 
 class Grid(NamedTuple):
@@ -41,7 +42,7 @@ class Grid(NamedTuple):
 
     def map(self, function: Callable, donate: bool = False) -> Callable:
         """Turn a function of one seed's arguments into one of every place's."""
-        return _mapped(function, self.devices, donate)
+        return _mapped(function, self, donate)
 
     def spread(self, trees: Sequence[Tree]) -> Tree:
         """One tree for each of this host's places -> the argument of a mapped function."""
@@ -52,8 +53,8 @@ class Grid(NamedTuple):
 
     def keep(self, tree: Tree) -> Tree:
         """Move a spread tree to the devices, so that calls no longer copy it."""
-        mesh = jax.sharding.Mesh(jax.local_devices()[: self.devices], ("devices",))
-        return jax.device_put(tree, jax.NamedSharding(mesh, jax.P("devices")))
+        mesh = jax.sharding.Mesh(jax.local_devices()[: self.devices], (AXIS,))
+        return jax.device_put(tree, jax.NamedSharding(mesh, jax.P(AXIS)))
 
     def collect(self, tree: Tree) -> list[Tree]:
         """The result of a mapped function -> one tree for each place, on every host."""
@@ -70,9 +71,15 @@ def room_on_device() -> float:
 
 
 @lru_cache(maxsize=32)
-def _mapped(function: Callable, devices: int, donate: bool) -> Callable:
+def _mapped(function: Callable, grid: Grid, donate: bool) -> Callable:
+    def one_lane(*arguments: Tree) -> Tree:
+        """A `vmap` of one, without the axis of length 1 that keeps XLA from its best kernels."""
+        result = function(*jax.tree.map(lambda leaf: leaf[0], arguments))
+        return jax.tree.map(lambda leaf: leaf[None], result)
+
     return jax.pmap(
-        jax.vmap(function),
-        devices=jax.local_devices()[:devices],
+        jax.vmap(function) if grid.lanes > 1 else one_lane,
+        axis_name=AXIS,
+        devices=jax.local_devices()[: grid.devices],
         donate_argnums=(0,) if donate else (),
     )

@@ -23,6 +23,11 @@ STACK_BYTES = 2**28  # the batches of one seed that go to a device in one piece
 STEPS_PER_OCTAVE = 32  # batch shapes are rounded up by at most 2%
 CHECKPOINT_SECONDS = 2
 
+# It runs once, so optimising it would cost far more than it saves.
+_init = jax.jit(
+    Trainer.init, static_argnums=(0, 3), compiler_options={"xla_backend_optimization_level": 0}
+)
+
 
 class Schedule(NamedTuple):
     epochs: int
@@ -68,9 +73,8 @@ def train(
         stacks = _stacks(grid, packer, [deals[i] for i in wave], common)
         supervision = grid.keep(grid.spread([supervisions[i] for i in wave]))
         example = packer.pack(deals[0][0], common[0].capacity)
-        fresh = [
-            trainer.init(jax.random.PRNGKey(seeds[i]), example, len(packer.sizes)) for i in wave
-        ]
+        keys = [jax.random.PRNGKey(seeds[i]) for i in wave]
+        fresh = [_init(trainer, key, example, len(packer.sizes)) for key in keys]
         state, history = _resume(grid.spread(fresh), watch.checkpoint)
         state = grid.keep(state)
         saved = time.monotonic()

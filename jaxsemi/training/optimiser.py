@@ -5,11 +5,16 @@ from typing import Any
 import jax
 import jraph
 import optax
+from jax.flatten_util import ravel_pytree
 from jaxtyping import Array
 
 from jaxsemi.models.network import Params
 
 ADAM = optax.scale_by_adam()
+
+
+def init(params: Params) -> Any:
+    return ADAM.init(_flat(params))
 
 
 def update(
@@ -25,7 +30,13 @@ def update(
         return used._replace(tables=rows.set(used.tables, mode="drop"))
 
     used = moments._replace(mu=moments.mu.used_by(batch), nu=moments.nu.used_by(batch))
-    directions, used = ADAM.update(gradients, used)
-    moved = jax.tree.map(lambda p, d: p - rate * d, params.used_by(batch), directions)
+    directions, used = ADAM.update(_flat(gradients), used)
+    moved = jax.tree.map(lambda p, d: p - rate * d, _flat(params.used_by(batch)), directions)
+    moved = moved._replace(networks=ravel_pytree(params.networks)[1](moved.networks))
     moments = used._replace(mu=merged(moments.mu, used.mu), nu=merged(moments.nu, used.nu))
     return merged(params, moved), moments
+
+
+def _flat(params: Params) -> Params:
+    """With the networks as one vector, Adam compiles to one kernel and not one for each layer."""
+    return params._replace(networks=ravel_pytree(params.networks)[0])

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import jraph
 import numpy as np
+from jax.flatten_util import ravel_pytree
 from jaxtyping import Array, Float, Int
 
 from jaxsemi.graphs.batches import PADDING
@@ -29,7 +30,7 @@ class Tally(NamedTuple):
 
     graphs: Array
     loss: Array
-    statistics: Any
+    statistics: Float[Array, "all"]
 
 
 class State(NamedTuple):
@@ -65,7 +66,7 @@ class Trainer:
         views, classes = len(self.networks.views), self.networks.classes
         return State(
             params=params,
-            moments=optimiser.ADAM.init(params),
+            moments=optimiser.init(params),
             statistics=statistics,
             pseudo=pseudo_labels.init(views, graphs, classes),
             tally=_empty_tally(statistics),
@@ -90,7 +91,8 @@ class Trainer:
         params, moments = optimiser.update(state.params, state.moments, grads, batch, rate)
         pseudo = state.pseudo._replace(seen=state.pseudo.seen.at[:, index].set(log_p, mode="drop"))
         graphs = (index != PADDING).sum()
-        tally = jax.tree.map(lambda t, x: t + graphs * x, state.tally, Tally(jnp.ones(()), loss, statistics))
+        met = Tally(jnp.ones(()), loss, ravel_pytree(statistics)[0])
+        tally = jax.tree.map(lambda t, x: t + graphs * x, state.tally, met)
         return State(params, moments, statistics, pseudo, tally, state.epoch, key)
 
     def loss(self, log_p: LogP, index: Array, state: State, supervision: Supervision) -> Array:
@@ -140,9 +142,9 @@ class Trainer:
             pseudo_labels=given.sum(1),
         )
         state = state._replace(
-            statistics=jax.tree.map(lambda total: total / tally.graphs, tally.statistics),
+            statistics=ravel_pytree(state.statistics)[1](tally.statistics / tally.graphs),
             pseudo=pseudo_labels.renew(state.pseudo, labels, epoch, ties, self.settings),
-            tally=_empty_tally(tally.statistics),
+            tally=_empty_tally(state.statistics),
             epoch=epoch,
             key=key,
         )
@@ -150,4 +152,4 @@ class Trainer:
 
 
 def _empty_tally(statistics: Any) -> Tally:
-    return Tally(jnp.zeros(()), jnp.zeros(()), jax.tree.map(jnp.zeros_like, statistics))
+    return Tally(jnp.zeros(()), jnp.zeros(()), jnp.zeros_like(ravel_pytree(statistics)[0]))
