@@ -1,11 +1,38 @@
 """One self-contained page on what a fit found out."""
 
+from collections import Counter
+from functools import partial
 from pathlib import Path
 
+import jinja2
+
 from jaxsemi.files import atomic
-from jaxsemi.runs.findings import Findings
+from jaxsemi.report import charts, classes
+from jaxsemi.report.drawings import draw
+from jaxsemi.runs import folder
+from jaxsemi.runs.findings import LEAVE_ONE_OUT, WITHOUT_UNLABELLED, Findings
 
 
 def write_report(path: Path, found: Findings) -> None:
+    """The same findings give the same bytes."""
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"percent": "{:.1%}".format, "grouped": "{:,}".format}
+    templates.globals |= {"zip": zip, "charts": charts, "folder": folder}
+    crossed = [name for name in found.estimates if name not in (LEAVE_ONE_OUT, WITHOUT_UNLABELLED)]
+    page = templates.get_template("page.html").render(
+        found=found,
+        headline=crossed[0] if crossed else LEAVE_ONE_OUT,
+        cross_validated=bool(crossed),
+        tally=classes.tally(found),
+        collapsed=classes.collapsed_classes(found),
+        skipped=Counter(found.skipped.status),
+        draw=partial(draw, found.graphs),
+    )
     with atomic(path) as temporary:
-        temporary.write_text(f"<!doctype html><p>{len(found.graphs)} graphs", encoding="utf-8")
+        temporary.write_bytes(page.encode())

@@ -1,0 +1,63 @@
+"""Where things go in a chart. Positions are shares of its width and height, from the top left."""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from jaxsemi.runs.findings import Findings
+
+MAX_DOTS = 1500  # of unlabelled graphs; labelled ones get a third as many
+
+Points = Float[np.ndarray, "points 2"]
+
+
+class Curves(NamedTuple):
+    lines: Float[np.ndarray, "series epochs 2"]
+    ticks: np.ndarray  # the values of evenly spaced grid lines, from the bottom
+
+
+class Map(NamedTuple):
+    graphs: Int[np.ndarray, "points"]
+    points: Points
+
+
+def curves(values: Float[np.ndarray, "epochs *series"]) -> Curves:
+    """Lines over the epochs, between round numbers."""
+    series = np.asarray(values, float).reshape(len(values), -1).T
+    low, high = series.min(), series.max()
+    rough = max((high - low) / 4, abs(high) / 100, 0.01)
+    steps = 10 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10])
+    step = steps[steps >= rough][0]
+    top = max(np.ceil(high / step - 1e-4), 1)
+    ticks = step * np.arange(min(np.floor(low / step + 1e-4), top - 1), top + 1)
+    x, y = np.linspace(0, 1, len(values)), (ticks[-1] - series) / np.ptp(ticks)
+    return Curves(np.stack(np.broadcast_arrays(x, y), axis=-1), ticks)
+
+
+def embedding_map(found: Findings, marked: np.ndarray) -> Map:
+    """A sample of the unlabelled graphs, then of the labelled ones, with all `marked` graphs."""
+    rng = np.random.default_rng(0)
+    unlabelled = rng.permutation(np.flatnonzero(found.labels < 0))[:MAX_DOTS]
+    labelled = rng.permutation(np.flatnonzero(found.labels >= 0))[: MAX_DOTS // 3]
+    graphs = np.concatenate([np.union1d(unlabelled, marked).astype(int), labelled])
+    vectors = found.embeddings[graphs].astype(float)
+    # arcsinh keeps a few huge graphs from squeezing the others into a corner.
+    points = principal_plane(np.arcsinh((vectors - vectors.mean(0)) / (vectors.std(0) + 1e-9)))
+    return Map(graphs, centred(points, np.ptp(points, axis=0)))
+
+
+def principal_plane(vectors: Float[np.ndarray, "points dimensions"]) -> Points:
+    """The first two principal components, by subspace iteration, so in linear time."""
+    vectors = vectors - vectors.mean(0)
+    basis = np.random.default_rng(0).normal(size=(len(vectors), 8))
+    for _ in range(8):
+        basis = np.linalg.qr(vectors @ (vectors.T @ basis)).Q
+    turn, lengths, _ = np.linalg.svd(basis.T @ vectors, full_matrices=False)
+    return np.pad(basis @ turn * lengths, ((0, 0), (0, 1)))[:, :2]
+
+
+def centred(points: Points, extent: np.ndarray | float) -> Points:
+    """Points around the middle of the unit square, whose side stands for `extent`."""
+    middle = (points.min(0) + points.max(0)) / 2
+    return 0.5 + (points - middle) / np.maximum(extent, 1e-6)
