@@ -11,8 +11,8 @@ import numpy as np
 
 from jaxsemi.data.features import EDGE_LABEL_NAMES, is_label_name, text_codes, with_node_features
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.data.labels import class_key, one_spelling
-from jaxsemi.data.tables import NUMBER, Table, exactly, plain_name
+from jaxsemi.data.labels import PLACEHOLDERS, class_key, one_spelling
+from jaxsemi.data.tables import NUMBER, REMARK_NAMES, Table, exactly, plain_name
 
 logger = logging.getLogger(__name__)
 
@@ -91,8 +91,8 @@ def _keyed_rows(table: Table, names: Sequence[str]) -> Iterator[tuple[tuple[str,
 
 
 def _other_columns(table: Table, names: Sequence[str], *taken: int | None) -> dict[str, int]:
-    used = {*map(table.column, names), *taken}
-    return {plain_name(n): i for i, n in enumerate(table.header) if n and i not in used}
+    used = {*map(table.column, names), *taken, *table.columns(REMARK_NAMES)}
+    return {plain_name(n): i for i, n in enumerate(table.header) if i not in used}
 
 
 def _node_rows(table: Table) -> dict[tuple[str, ...], Row]:
@@ -112,7 +112,7 @@ def _described(graphs: GraphSet, table: Table, rows: list[Row]) -> GraphSet:
     for name in _other_columns(table, NODE_COLUMNS):
         column = table.column(name)
         cells = [row[column] for _, row in rows]
-        filled = set(cells) - {""}
+        filled = {cell for cell in set(cells) if cell.casefold() not in ("", *PLACEHOLDERS)}
         if is_label_name(name) or 2 * sum(map(_is_quantity, filled)) < max(len(filled), 1):
             labels[name] = text_codes(cells)
         else:

@@ -119,9 +119,12 @@ class GraphSet:
             return None if any(value is None for value in values) else np.concatenate(values)
 
         starts = offsets_of([part.offsets[-1] for part in parts]).tolist()
-        indices = [part.adjacency.indices + starts[i] for i, part in enumerate(parts)]
+        entries = offsets_of([part.adjacency.nnz for part in parts]).tolist()
+        indices = np.empty(entries[-1], np.int32)
+        for i, part in enumerate(parts):
+            np.add(part.adjacency.indices, starts[i], out=indices[entries[i] : entries[i + 1]])
         return cls(
-            adjacency=_adjacency(joined("degrees"), np.concatenate(indices)),
+            adjacency=_adjacency(joined("degrees"), indices),
             offsets=offsets_of(joined("sizes")),
             schema=parts[0].schema,
             self_loops=sum(part.self_loops for part in parts),
@@ -153,6 +156,16 @@ class GraphSet:
     def shape(self) -> tuple[int]:
         """Lets scikit-learn split a collection by indexing it once."""
         return (len(self),)
+
+    def conform(self, schema: Schema) -> Self:
+        """Graphs with no edge cannot show whether edges have labels: take that from `schema`."""
+        if self.adjacency.nnz:
+            return self
+        return replace(
+            self,
+            edge_labels=np.empty(0, np.int64) if schema.edge_labels else None,
+            schema=self.schema._replace(edge_labels=schema.edge_labels),
+        )
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

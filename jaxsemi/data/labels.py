@@ -1,5 +1,6 @@
 """The classes of graphs: which values are one class, and files that assign them by id."""
 
+import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +13,10 @@ from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.tables import NUMBER, Table
 from jaxsemi.errors import InputError
 
+logger = logging.getLogger(__name__)
+
 UNLABELLED = -1
+PLACEHOLDERS = ("na", "n/a", "#n/a", "nan", "null", "?")  # what other tools write for no value
 
 _WHOLE = re.compile(r"\+?(0|-?[1-9]\d*)(\.0*)?", re.ASCII)
 
@@ -63,7 +67,16 @@ def read_labels(
     paths: Sequence[str | os.PathLike[str]], graphs: GraphSet
 ) -> Shaped[np.ndarray, "graphs"]:
     """Each graph's label from tables with the columns id,label. Omitted or blank is None."""
-    return one_spelling(read_by_id(paths, graphs, "label"))
+    labels = one_spelling(read_by_id(paths, graphs, "label"))
+    mention_placeholders(labels)
+    return labels
+
+
+def mention_placeholders(labels: Iterable[str | None]) -> None:
+    """Point out a class that may have been meant as no class."""
+    for label in set(labels):
+        if label and label.casefold() in PLACEHOLDERS:
+            logger.warning("%r counts as a class. If it means unlabelled, leave it blank.", label)
 
 
 def read_by_id(
@@ -107,7 +120,7 @@ def _rows_by_id(
 
 
 def _values(y: Any) -> list[Any]:
-    # An array keeps whole numbers whole only if pandas is asked for objects.
+    # A pandas column of whole numbers with gaps turns into floats unless asked for objects.
     array = y.to_numpy(object) if hasattr(y, "iloc") and y.ndim == 1 else np.asarray(y, object)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]

@@ -10,7 +10,7 @@ import numpy as np
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.labels import one_spelling
 from jaxsemi.data.molecules import from_smiles
-from jaxsemi.data.tables import Table, exactly
+from jaxsemi.data.tables import REMARK_NAMES, Table, exactly
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ SMILES_NAMES = r"(\w+_)?(canonical|isomeric)?smiles(_\w+)?"
 
 _ID_NAMES = r"(mol|molecule|compound|cmpd|chembl|molecule_chembl)_?id"
 _LABEL_NAMES = r"label|class|y"
-_NO_LABEL_NAMES = rf"|unnamed:_\d+|index|(.*_)?(id|name|notes?|comments?)|{SMILES_NAMES}"
+_NO_LABEL_NAMES = rf"{REMARK_NAMES}|(.*_)?(id|name)|{SMILES_NAMES}"
 
 
 def read_molecules(

@@ -221,7 +221,7 @@ def _assemble(sizes: Any, edges: np.ndarray, of_nodes: Features, of_edges: Featu
 
 def _columns(features: Features, rows: int, item: str) -> Features:
     """Features of any width, as single columns."""
-    columns = {}
+    columns: Features = {}
     for name, values in features.items():
         if len(values) != rows:
             raise InputError(

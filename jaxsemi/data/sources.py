@@ -10,7 +10,7 @@ from jaxsemi.data.adjacency_lists import read_adjacency_lists
 from jaxsemi.data.archives import Member, members
 from jaxsemi.data.edge_tables import EDGE_COLUMNS, NODE_COLUMNS, read_edges
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.data.labels import one_spelling
+from jaxsemi.data.labels import mention_placeholders, one_spelling
 from jaxsemi.data.minigc import minigc
 from jaxsemi.data.molecule_tables import SMILES_NAMES, read_molecules
 from jaxsemi.data.names import locate
@@ -52,9 +52,9 @@ def load(
             labelled=labelled,
         )
     )
-    if len(parts) == 1:
-        return parts[0]
-    graphs = GraphSet.concatenate(parts)
+    graphs = parts[0] if len(parts) == 1 else GraphSet.concatenate(parts)
+    if labelled:
+        mention_placeholders(graphs.labels)
     return replace(graphs, labels=one_spelling(graphs.labels))
 
 

@@ -1,5 +1,6 @@
 """Which graphs keep their labels when a method is evaluated."""
 
+import logging
 import os
 
 import numpy as np
@@ -9,6 +10,8 @@ from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.labels import UNLABELLED, read_by_id
 from jaxsemi.data.molecules import scaffolds
 from jaxsemi.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 Indices = Int[np.ndarray, "chosen"]
 Codes = Int[np.ndarray, "graphs"]
@@ -57,6 +60,8 @@ def read_split(path: str | os.PathLike[str], graphs: GraphSet) -> tuple[Indices,
             f"{path} marks {len(train)} graphs as train and {len(test)} as test. "
             "Its split column needs both of these words."
         )
+    if others := sorted(set(parts) - {"train", "test", None}):
+        logger.warning("Graphs marked %s are unlabelled and unscored.", ", ".join(others[:5]))
     return train, test
 
 

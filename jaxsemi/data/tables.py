@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
+from unicodedata import normalize
 
 from jaxsemi.errors import InputError
 from jaxsemi.files import atomic
 
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+REMARK_NAMES = r"|unnamed:_\d+|index|name|(.*_)?(note|comment|remark)s?"  # columns for people
 HEADER_WITHIN = 50  # lines from the top
 
 _DELIMITERS = ",;\t|"
@@ -166,7 +168,7 @@ def _lines(path: Path) -> Generator[str, None, None]:
         raise InputError(f"{path} is a workbook, which cannot be read. {remedy}")
     try:
         with path.open(encoding="utf-8-sig") as file:
-            yield from ("\n" if line.isspace() else line for line in file)
+            yield from ("\n" if line.isspace() else normalize("NFC", line) for line in file)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. {remedy}") from None
     except OSError as error:
