@@ -42,11 +42,7 @@ class Model(NamedTuple):
         usable = graphs[graphs.usable]
         if len(usable) == 0:
             return self.spread(self.predictor.examine(self._stand_in(), embed=embed), graphs, embed)
-        if graphs.schema != self.schema:
-            raise InputError(
-                f"The model was trained on graphs with {_describe(self.schema)}, but these have "
-                f"{_describe(graphs.schema)}. Give graphs with the same features."
-            )
+        require_features(self.schema, graphs)
         return self.spread(self.predictor.examine(usable, embed=embed), graphs, embed)
 
     def spread(self, evidence: Evidence, graphs: GraphSet, embed: bool) -> Prediction:
@@ -59,9 +55,7 @@ class Model(NamedTuple):
         )
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
-        """The most probable classes, and None for graphs without probabilities."""
-        classes, missing = self.classes[probabilities.argmax(1)], np.isnan(probabilities[:, 0])
-        return np.where(missing, np.array(None), classes) if missing.any() else classes
+        return decide(self.classes, probabilities)
 
     def unknown_labels(self, graphs: GraphSet) -> int:
         """How many node labels, degrees and edge labels the networks have never met."""
@@ -125,6 +119,20 @@ def require_two(classes: np.ndarray) -> None:
             f"Every label is {classes.tolist()[0]!r}" if len(classes) else "No graph has a label"
         )
         raise InputError(f"{found}. Label at least one graph in each of two classes (--labels).")
+
+
+def require_features(schema: Schema, graphs: GraphSet) -> None:
+    if graphs.schema != schema:
+        raise InputError(
+            f"The model was trained on graphs with {_describe(schema)}, but these have "
+            f"{_describe(graphs.schema)}. Give graphs with the same features."
+        )
+
+
+def decide(classes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """The most probable classes, and None for graphs without probabilities."""
+    chosen, missing = classes[probabilities.argmax(1)], np.isnan(probabilities[:, 0])
+    return np.where(missing, np.array(None), chosen) if missing.any() else chosen
 
 
 def checked_seed(seed: Any) -> int:

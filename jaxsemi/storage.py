@@ -27,7 +27,7 @@ MODEL_FILE = "model.npz"
 _INDEX = "model.json"
 
 
-def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+def save_model(model: tuple, path: str | os.PathLike[str]) -> None:
     """Write to the file `path`, or into it if it is a folder."""
     arrays: dict[str, Any] = {}
     index = {"format_version": FORMAT_VERSION, "model": _encode(model, arrays)}
@@ -38,7 +38,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
             archive.writestr(_INDEX, json.dumps(index))
 
 
-def load_model(path: str | os.PathLike[str], views: Sequence[Any] = ()) -> Model:
+def load_model(path: str | os.PathLike[str], views: Sequence[Any] = (), kind: type = Model) -> Any:
     """Read a model file, or that of a run. `views` supplies a user's own Flax modules."""
     if not (path := _file(path)).is_file():
         raise InputError(f"There is no model at {path}. Give the --out folder of a finished fit.")
@@ -51,7 +51,7 @@ def load_model(path: str | os.PathLike[str], views: Sequence[Any] = ()) -> Model
                     f"{path} is in model format {version}, and this jaxsemi reads formats up to "
                     f"{FORMAT_VERSION}. Upgrade jaxsemi."
                 )
-            return _decode(index["model"], Model, arrays, modules)
+            return _decode(index["model"], kind, arrays, modules)
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, EOFError) as error:

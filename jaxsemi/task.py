@@ -17,7 +17,7 @@ from jaxsemi.structure.pool import Pool
 from jaxsemi.structure.view import StructureFit, fit_structure
 from jaxsemi.training.inference import TrainedNetworks, Views
 from jaxsemi.training.loop import Schedule, Watch, train
-from jaxsemi.training.settings import Settings
+from jaxsemi.training.settings import NetworkSettings, Settings
 from jaxsemi.training.step import Summary, Supervision, Trainer
 
 
@@ -78,7 +78,7 @@ class Task:
         return fits
 
 
-def architecture_for(graphs: GraphSet, s: Settings, classes: int) -> Architecture:
+def architecture_for(graphs: GraphSet, s: NetworkSettings, classes: int) -> Architecture:
     clusters = s.clusters
     if s.alpha_diffpool is not None:
         clusters = max(2, round(s.alpha_diffpool * float(np.percentile(graphs.sizes, 95))))

@@ -17,8 +17,8 @@ SUFFIXES = (".zip", ".csv", ".tsv", ".txt")
 _TIMEOUT_SECONDS = 30
 
 
-def locate(source: str | os.PathLike[str]) -> Path:
-    """The file or folder that a path or a name stands for."""
+def locate(source: str | os.PathLike[str], *, download: bool = True) -> Path:
+    """The file or folder that a path or a name stands for. Without `download` it may not exist."""
     path = Path(source).expanduser()
     if os.fspath(source) and path.exists():
         return path
@@ -29,14 +29,14 @@ def locate(source: str | os.PathLike[str]) -> Path:
                 return found
     if not isinstance(source, str) or not re.fullmatch(r"\w[\w-]*", name, re.ASCII):
         raise InputError(f"There is no file or folder {name!r}. Check the path.")
-    return _cached(name)
+    return _cached(name, download)
 
 
-def _cached(name: str) -> Path:
+def _cached(name: str, download: bool) -> Path:
     import pooch
 
     path = Path(os.environ.get("JAXSEMI_CACHE") or pooch.os_cache("jaxsemi")) / f"{name}.zip"
-    if path.exists():
+    if path.exists() or not download:
         return path
     url = f"{(os.environ.get('JAXSEMI_URL') or DEFAULT_URL).rstrip('/')}/{name}.zip"
     logger.info("Downloading %s to %s.", url, path)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from jaxsemi.errors import InputError
 
@@ -18,8 +18,8 @@ else:
 
 
 @dataclass(kw_only=True, unsafe_hash=True)
-class Settings:
-    """Settings of the networks and their training. None leaves the choice to the method."""
+class NetworkSettings:
+    """Which networks there are, and how large."""
 
     views: tuple[View, ...] = ("gin", "diffpool")
     """The two networks: any of gin, diffpool, gcn and sage."""
@@ -31,6 +31,11 @@ class Settings:
     """How many clusters DIFFPOOL pools a graph to."""
     alpha_diffpool: float | None = None
     """If given, clusters = this times the 95th percentile of graph size."""
+
+
+@dataclass(kw_only=True, unsafe_hash=True)
+class Settings(NetworkSettings):
+    """Settings of the networks and their training. None leaves the choice to the method."""
 
     epochs: int | None = None
     """Passes over the graphs: 200 for paper, 300 for one view, about 20 for three-view."""
@@ -65,13 +70,15 @@ class Settings:
     """Whether a view's own labelled set always holds the true labels."""
 
 
-_MAY_BE_ZERO = {"num_pre", "num_warmup", "lambda_js", "lambda_co", "top_k", "beta"}
+S = TypeVar("S", bound=NetworkSettings)
+
+_MAY_BE_ZERO = {"num_pre", "num_warmup", "lambda_js", "lambda_co", "top_k", "beta", "unlabelled"}
 
 
-def checked(source: Settings) -> Settings:
+def checked(source: S, kind: type[S] = Settings) -> S:  # type: ignore[assignment]
     """The settings of `source` as plain Python values, or an error that names the bad one."""
     values: dict[str, Any] = {}
-    for field in fields(Settings):
+    for field in fields(kind):
         name, value = field.name, getattr(source, field.name)
         if name == "views":
             values[name] = _views(value)
@@ -80,7 +87,7 @@ def checked(source: Settings) -> Settings:
         elif value is not None or field.default is not None:
             whole = field.type in (int, int | None)
             values[name] = number(name, value, whole=whole, zero=name in _MAY_BE_ZERO)
-    return Settings(**values)
+    return kind(**values)
 
 
 def number(name: str, value: Any, *, whole: bool = True, zero: bool = False) -> Any:
@@ -98,7 +105,7 @@ def _views(views: Any) -> tuple[Any, ...]:
     return tuple(view.lower() if isinstance(view, str) else view for view in views)
 
 
-def as_json(settings: Settings) -> dict[str, Any]:
+def as_json(settings: NetworkSettings) -> dict[str, Any]:
     return vars(settings) | {"views": [view_name(view) for view in settings.views]}
 
 
