@@ -22,11 +22,9 @@ from jaxsemi.training.step import State, Summary, Supervision, Trainer
 STACK_BYTES = 2**28  # the batches of one seed that go to a device in one piece
 STEPS_PER_OCTAVE = 32  # batch shapes are rounded up by at most 2%
 CHECKPOINT_SECONDS = 2
+RUNS_ONCE = {"xla_backend_optimization_level": 0}  # optimising would cost more than it saves
 
-# It runs once, so optimising it would cost far more than it saves.
-_init = jax.jit(
-    Trainer.init, static_argnums=(0, 3), compiler_options={"xla_backend_optimization_level": 0}
-)
+_init = jax.jit(Trainer.init, static_argnums=(0, 3), compiler_options=RUNS_ONCE)
 
 
 class Schedule(NamedTuple):
@@ -86,7 +84,8 @@ def train(
                 )
                 jax.block_until_ready(state.key)  # or streamed stacks would pile up on the device
             state, summary = grid.map(trainer.end_epoch, donate=True)(state, supervision)
-            history.append(_finite(jax.device_get(summary), epoch))
+            history.append(jax.device_get(summary))
+            require_finite(history[-1].loss, epoch)
             if watch.checkpoint and time.monotonic() - saved > CHECKPOINT_SECONDS:
                 _save(state, history, watch.checkpoint)
                 saved = time.monotonic()
@@ -132,12 +131,11 @@ def _bytes(tree: Any) -> int:
     return sum(leaf.nbytes for leaf in jax.tree.leaves(tree))
 
 
-def _finite(summary: Summary, epoch: int) -> Summary:
-    if not np.isfinite(summary.loss).all():
+def require_finite(loss: Any, epoch: int) -> None:
+    if not np.isfinite(loss).all():
         raise InputError(
             f"The loss stopped being finite in epoch {epoch + 1}. Try a lower learning rate."
         )
-    return summary
 
 
 def _save(state: State, history: list[Summary], path: Path) -> None:
