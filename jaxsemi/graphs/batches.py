@@ -8,7 +8,6 @@
 Labels are never in a batch: training finds them through `Layout.index`.
 """
 
-from functools import cached_property
 from typing import NamedTuple
 
 import jraph
@@ -29,8 +28,10 @@ class Features(NamedTuple):
 
     vocabulary: Int[Array, "tokens"]
     labels: Matrix  # nodes x tokens
-    incident: Matrix | None  # nodes x tokens
+    labels_around: Matrix  # those of a node's neighbours and edges, counted
+    incident: Matrix | None  # those of its edges alone
     attributes: Float[Array, "nodes attributes"]
+    attributes_around: Float[Array, "nodes attributes"]  # summed over its neighbours
 
 
 class Layout(NamedTuple):
@@ -48,14 +49,15 @@ class Layout(NamedTuple):
 
 
 class Capacity(NamedTuple):
-    """How much a graph needs, or a batch holds, of each thing that is padded."""
+    """How much a batch holds of each thing that is padded."""
 
     graphs: int
     nodes: int
     edges: int
     chunks: int
-    tokens: int
+    around: int
     incident: int
+    tokens: int
 
 
 class Packer:
@@ -66,16 +68,18 @@ class Packer:
         self.sizes = np.diff(folded.offsets)
         typical = 2 ** round(np.log2(self.sizes.mean()))
         self.chunk = chunk or min(max(typical, MIN_CHUNK), MAX_CHUNK)
-
-    @cached_property
-    def needs(self) -> Int[np.ndarray, "graphs capacity"]:
-        """A row for each graph and a column for each field of `Capacity`."""
-        folded = self.folded
+        self.edges = self._entries(folded.neighbours)
+        self.chunks = -(-self.sizes // self.chunk)
+        around = folded.neighbours @ folded.labels
+        self._around = around if folded.incident is None else around + folded.incident
         incident = 0 * self.sizes if folded.incident is None else self._entries(folded.incident)
-        tokens = folded.labels if folded.incident is None else folded.labels + folded.incident
-        distinct = np.diff((_sums(self.sizes) @ tokens).indptr)
-        edges, chunks = self._entries(folded.neighbours), -(-self.sizes // self.chunk)
-        return np.stack([np.ones_like(edges), self.sizes, edges, chunks, distinct, incident], 1)
+        counts = self.sizes, self.edges, self.chunks, self._entries(self._around), incident
+        self._counts = np.stack(counts, axis=1)
+        self._tokens = _sums(self.sizes) @ (folded.labels + self._around)
+
+    def need(self, chosen: np.ndarray) -> np.ndarray:
+        """What a batch of these graphs holds, in the order of `Capacity`'s fields."""
+        return np.array([len(chosen), *self._counts[chosen].sum(0), len(self._vocabulary(chosen))])
 
     def capacity(self, need: np.ndarray, steps_per_octave: int) -> Capacity:
         """Room for `need` and for padding, rounded up so that like batches share a program."""
@@ -86,7 +90,7 @@ class Packer:
     def pack(self, chosen: np.ndarray, room: Capacity) -> jraph.GraphsTuple:
         folded, sizes = self.folded, self.sizes[chosen]
         nodes = spans(folded.offsets, chosen)
-        edge_counts, chunk_counts = self.needs[chosen, 2], self.needs[chosen, 3]
+        edge_counts, chunk_counts = self.edges[chosen], self.chunks[chosen]
         starts, multiplicity = offsets_of(sizes)[:-1], folded.multiplicity[nodes]
 
         rows = folded.neighbours[nodes]
@@ -98,7 +102,7 @@ class Packer:
         slots = np.arange(len(nodes)) + np.repeat(first_slots - starts, sizes)
         to_chunks = sp.csr_array((np.ones(len(nodes)), (slots, np.arange(len(nodes)))))
 
-        features = self._features(nodes, room)
+        features = self._features(chosen, nodes, neighbours, room)
         edges = None
         if folded.edge_tokens is not None:
             tokens = folded.edge_tokens[spans(folded.neighbours.indptr, nodes)]
@@ -128,24 +132,28 @@ class Packer:
             n_edge=with_padding_graph(edge_counts, room.edges),
         )
 
-    def _features(self, nodes: np.ndarray, room: Capacity) -> Features:
-        folded = self.folded
-        labels = folded.labels[nodes]
-        incident = None if folded.incident is None else folded.incident[nodes]
-        used = [bag.indices for bag in (labels, incident) if bag is not None]
-        vocabulary = np.unique(np.concatenate(used)).astype(np.int32)
+    def _features(
+        self, chosen: np.ndarray, nodes: np.ndarray, neighbours: sp.csr_array, room: Capacity
+    ) -> Features:
+        folded, vocabulary = self.folded, self._vocabulary(chosen)
 
-        def local(bag: sp.csr_array, entries: int) -> Matrix:
-            parts = bag.data, np.searchsorted(vocabulary, bag.indices), bag.indptr
+        def local(bags: sp.csr_array, entries: int) -> Matrix:
+            bags = bags[nodes]
+            parts = bags.data, np.searchsorted(vocabulary, bags.indices), bags.indptr
             matrix = sp.csr_array(parts, (len(nodes), len(vocabulary)))
             return Matrix.padded(matrix, (room.nodes, room.tokens), entries)
 
         return Features(
             vocabulary=pad(vocabulary, room.tokens, PADDING),
-            labels=local(labels, room.nodes * int(labels[:1].sum())),
-            incident=None if incident is None else local(incident, room.incident),
+            labels=local(folded.labels, room.nodes * int(folded.labels[:1].sum())),
+            labels_around=local(self._around, room.around),
+            incident=None if folded.incident is None else local(folded.incident, room.incident),
             attributes=pad(folded.attributes[nodes], room.nodes),
+            attributes_around=pad(neighbours @ folded.attributes[nodes], room.nodes),
         )
+
+    def _vocabulary(self, chosen: np.ndarray) -> np.ndarray:
+        return np.unique(self._tokens.indices[spans(self._tokens.indptr, chosen)]).astype(np.int32)
 
     def _entries(self, matrix: sp.csr_array) -> np.ndarray:
         return np.diff(matrix.indptr[self.folded.offsets])

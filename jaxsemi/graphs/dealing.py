@@ -24,7 +24,7 @@ def deal(packer: Packer, groups: Sequence[np.ndarray], batches: int, seed: int) 
 
     Graphs go out in rounds from large to small, the largest of a round to the emptiest batch.
     """
-    rng, costs = np.random.default_rng(seed), _cost(packer.needs)
+    rng, costs = np.random.default_rng(seed), _cost(packer.sizes, packer.edges)
     noisy = costs * rng.lognormal(0, SIZE_NOISE, len(costs))
     queue = np.concatenate([group[np.argsort(-noisy[group])] for group in groups])
     hands, load = np.full((-(-len(queue) // batches), batches), -1), np.zeros(batches)
@@ -38,17 +38,16 @@ def deal(packer: Packer, groups: Sequence[np.ndarray], batches: int, seed: int) 
 
 
 def shapes(
-    packer: Packer, deals: Sequence[Deal], steps_per_octave: int, smallest: int = 0
+    packer: Packer, deals: Sequence[Deal], steps_per_octave: int, smallest: Capacity | int = 0
 ) -> list[Shape]:
     """Shapes that fit every deal. There is one, unless some graph outweighs a whole batch."""
-    needs = np.max([[packer.needs[batch].sum(0) for batch in one] for one in deals], axis=0)
-    needs[:, 1:3] = needs[:, 1:3].clip(min=smallest)
-    costs = np.maximum.accumulate(_cost(needs))
+    needs = np.max([[packer.need(batch) for batch in one] for one in deals], axis=0)
+    needs = np.maximum(needs, smallest)
+    costs = np.maximum.accumulate(_cost(needs[:, 1], needs[:, 2]))
     tier = np.floor(np.log(costs / costs[0]) / np.log(SHAPE_RATIO))
     groups = [np.flatnonzero(tier == level) for level in np.unique(tier)]
     return [Shape(g, packer.capacity(needs[g].max(0), steps_per_octave)) for g in groups]
 
 
-def _cost(needs: np.ndarray) -> np.ndarray:
-    need = Capacity(*needs.T)
-    return need.nodes + need.edges / EDGES_PER_NODE  # type: ignore[return-value]
+def _cost(nodes: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    return nodes + edges / EDGES_PER_NODE

@@ -63,7 +63,7 @@ class DiffPool(FoldedView):
         s = jnp.exp(log_s)
         x, adjacency, overlap = (sums.contract(s, y) for y in (z, sums.neighbours(s), s))
 
-        size = sums.total(jnp.ones((len(h), 1)))[:, 0]
+        size = sums.total(jnp.ones((len(s), 1)))[:, 0]
         n = jnp.maximum(size, 1)
         edges = adjacency.sum((1, 2))  # sum(A), since each row of S sums to 1
         squared = edges - 2 * jnp.trace(adjacency, axis1=1, axis2=2) + (overlap**2).sum((1, 2))

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import jraph
 
 from jaxsemi.models.norm import BatchNorm
-from jaxsemi.models.view import Embedding, FoldedView, messages, readout
+from jaxsemi.models.view import Embedding, FoldedView, Linear, messages, readout
 
 
 class GIN(FoldedView):
@@ -18,8 +18,8 @@ class GIN(FoldedView):
     def __call__(self, graph: jraph.GraphsTuple, train: bool) -> Embedding:
         h, readouts = graph.nodes, []
         for _ in range(self.layers):
-            h = nn.Dense(self.width, use_bias=False)(h + messages(graph, h))
+            h = Linear(self.width, bias=False)(h + messages(graph, h))
             h = nn.relu(BatchNorm()(h, graph.globals.multiplicity, train))
-            h = nn.relu(nn.Dense(self.width)(h))
+            h = nn.relu(Linear(self.width)(h))
             readouts.append(readout(graph, h))
         return Embedding(jnp.concatenate(readouts, axis=1))

@@ -12,7 +12,7 @@ from jaxtyping import Array, Float
 
 from jaxsemi.errors import InputError
 from jaxsemi.graphs.encoding import UNKNOWN
-from jaxsemi.models.view import Embedding, FoldedView
+from jaxsemi.models.view import Embedding, FoldedView, Linear, Lookup
 
 Tables = Float[Array, "tokens views width"]
 
@@ -50,22 +50,27 @@ class Networks(nn.Module):
     def __call__(self, batch: jraph.GraphsTuple, rows: Tables, train: bool) -> Outputs:
         logits, vectors, penalty = [], [], jnp.zeros(len(batch.n_node))
         for v, view in enumerate(self.views):
-            features, table = batch.nodes, rows[:, v]
-            nodes = features.labels @ table
-            if features.attributes.shape[1]:
-                project = nn.Dense(self.width, use_bias=False, name=f"attributes_{v}")
-                nodes += project(features.attributes) * self.width**-0.5  # as long as a token
-            from_edges = 0.0 if features.incident is None else features.incident @ table
-            graph = batch._replace(
-                nodes=nodes,
-                edges=None if batch.edges is None else table[batch.edges],
-                globals=batch.globals._replace(from_edges=from_edges),
-            )
-            embedding = _call(view, graph, train)
-            logits.append(nn.Dense(self.classes, name=f"head_{v}")(embedding.vectors))
+            embedding = _call(view, self._embed(batch, rows[:, v], f"attributes_{v}"), train)
+            logits.append(Linear(self.classes, name=f"head_{v}")(embedding.vectors))
             vectors.append(embedding.vectors)
             penalty += embedding.penalty
         return Outputs(nn.log_softmax(jnp.stack(logits)), tuple(vectors), penalty)
+
+    def _embed(self, batch: jraph.GraphsTuple, table: Array, name: str) -> jraph.GraphsTuple:
+        features = batch.nodes
+        own, around = [(features.labels, table)], [(features.labels_around, table)]
+        if count := features.attributes.shape[1]:
+            # Together the attributes start as long as one token.
+            spread = nn.initializers.normal((count * self.width) ** -0.5)
+            directions = self.param(name, spread, (count, self.width))
+            own.append((features.attributes, directions))
+            around.append((features.attributes_around, directions))
+        from_edges = None if features.incident is None else features.incident @ table
+        return batch._replace(
+            nodes=Lookup(tuple(own), messages=Lookup(tuple(around))),
+            edges=None if batch.edges is None else table[batch.edges],
+            globals=batch.globals._replace(from_edges=from_edges),
+        )
 
     @nn.nowrap
     def create(self, key: Array, batch: jraph.GraphsTuple, tokens: int) -> tuple[Params, Any]:
@@ -97,7 +102,7 @@ def _call(view: nn.Module, graph: jraph.GraphsTuple, train: bool) -> Embedding:
     if isinstance(view, FoldedView):
         return view(graph, train)
     options = {"train": train} if "train" in inspect.signature(view.__call__).parameters else {}
-    out: Any = view(graph._replace(globals=None), **options)
+    out: Any = view(graph._replace(nodes=graph.nodes.vectors(), globals=None), **options)
     vectors = out.globals if isinstance(out, jraph.GraphsTuple) else out
     if jnp.ndim(vectors) != 2 or len(vectors) != len(graph.n_node):
         raise InputError(

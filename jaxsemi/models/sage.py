@@ -8,7 +8,7 @@ import jraph
 from jaxtyping import Array, Float
 
 from jaxsemi.models.norm import BatchNorm
-from jaxsemi.models.view import Embedding, FoldedView, Nodes, messages, readout
+from jaxsemi.models.view import Embedding, FoldedView, Linear, Nodes, messages, readout
 
 
 class SageStack(nn.Module):
@@ -28,7 +28,7 @@ class SageStack(nn.Module):
         train: bool,
     ) -> Nodes:
         for width in self.widths:
-            h = nn.Dense(width)(h) + nn.Dense(width, use_bias=False)(neighbour_sum(h))
+            h = Linear(width)(h) + Linear(width, bias=False)(neighbour_sum(h))
             h = BatchNorm()(nn.relu(h), weights, train)
         return h
 

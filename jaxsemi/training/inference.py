@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.batches import Packer
+from jaxsemi.graphs.batches import Capacity, Packer
 from jaxsemi.graphs.dealing import deal, shapes
 from jaxsemi.graphs.encoding import Encoding
 from jaxsemi.graphs.folding import fold
@@ -17,7 +17,10 @@ from jaxsemi.models.network import Networks, Params
 BATCH_SIZE = 127
 BATCH_NODES = 8192  # smaller batches stay in the processor's cache
 STEPS_PER_OCTAVE = 2  # coarse, so that like inputs meet a program that is already compiled
-SMALLEST = 255  # below this many nodes, padding costs less than compiling for another shape
+# Below this, padding costs less than compiling for another shape.
+SMALLEST = Capacity(
+    graphs=3, nodes=255, edges=1023, chunks=31, around=2047, incident=1023, tokens=255
+)
 
 _predict = jax.jit(Networks.predict, static_argnums=0)
 
