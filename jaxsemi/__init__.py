@@ -12,13 +12,17 @@ if TYPE_CHECKING:
     from jaxsemi.evaluation.protocol import evaluate as evaluate
     from jaxsemi.evaluation.protocol import hide_labels as hide_labels
     from jaxsemi.evaluation.search import grid_search as grid_search
+    from jaxsemi.fewshot.estimator import FewShotClassifier as FewShotClassifier
+    from jaxsemi.fewshot.protocol import evaluate_few_shot as evaluate_few_shot
 
 # Names are imported on first use, so that `jaxsemi --help` does not wait for JAX.
 _HOMES = {
+    "FewShotClassifier": "fewshot.estimator",
     "GraphClassifier": "estimator",
     "GraphSet": "data.graphset",
     "InputError": "errors",
     "evaluate": "evaluation.protocol",
+    "evaluate_few_shot": "fewshot.protocol",
     "grid_search": "evaluation.search",
     "hide_labels": "evaluation.protocol",
     "load": "data.sources",

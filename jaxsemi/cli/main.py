@@ -7,9 +7,10 @@ import sys
 import tyro
 
 from jaxsemi.cli import commands
+from jaxsemi.cli.fewshot import fewshot
 from jaxsemi.errors import InputError
 
-COMMANDS = (commands.fit, commands.predict, commands.evaluate, commands.inspect)
+COMMANDS = (commands.fit, commands.predict, commands.evaluate, fewshot, commands.inspect)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,0 +1,148 @@
+"""Train on some classes of a labelled collection, and score episodes of the others."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from jaxtyping import Array, Float, Int
+
+from jaxsemi.data.graphset import GraphSet
+from jaxsemi.data.labels import class_key
+from jaxsemi.data.objects import as_graphset
+from jaxsemi.errors import InputError
+from jaxsemi.evaluation.protocol import seed_list
+from jaxsemi.fewshot.benchmarks import BENCHMARKS
+from jaxsemi.fewshot.episodes import Members, Roles
+from jaxsemi.fewshot.learner import Learner
+from jaxsemi.fewshot.methods import Base, method_named
+from jaxsemi.fewshot.prototypes import Views
+from jaxsemi.fewshot.settings import DEFAULT_METHODS, FewShotSettings
+from jaxsemi.model import class_codes, report_unusable
+from jaxsemi.progress import progress_bar
+from jaxsemi.training.devices import Grid
+from jaxsemi.training.settings import as_json, checked, number
+
+
+def evaluate_few_shot(
+    graphs: Any,
+    y: Any = None,
+    *,
+    test_classes: Sequence[Any] = (),
+    methods: str | Sequence[str] = DEFAULT_METHODS,
+    episodes: int = 500,
+    seeds: int | Sequence[int] = 1,
+    verbose: bool = False,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Score methods on the same episodes. The result is what `jaxsemi fewshot --json` prints.
+
+    Args:
+        graphs: "mini-REM12K", "mini-MGCD", or anything that `GraphClassifier.fit` takes.
+        y: Their labels, if not the `GraphSet`'s own.
+        test_classes: The classes that training never sees. The two named sets have their own.
+        methods: One name, or several.
+        episodes: How many test episodes each seed has.
+        seeds: How many, from 0; or which. A seed fixes the training and the test episodes.
+        verbose: Whether to show progress.
+        settings: Fields of `FewShotSettings`.
+    """
+    s, seeds = checked(FewShotSettings(**settings), FewShotSettings), seed_list(seeds)
+    named = {name: method_named(name) for name in np.atleast_1d(methods).tolist()}
+    if (episodes := number("episodes", episodes)) < 2:
+        raise InputError("episodes must be at least 2: one gives no interval.")
+    source, test_classes = None, list(test_classes)
+    if isinstance(graphs, str) and graphs.casefold() in BENCHMARKS:
+        graphs, usual, source = BENCHMARKS[graphs.casefold()]()
+        test_classes = test_classes or list(usual)
+    graphs = as_graphset(graphs)
+    classes, codes = class_codes(graphs, y)
+    report_unusable(Counter(graphs.status[~graphs.usable]))
+    held_out = _held_out(classes, test_classes, s.ways or 2)
+    base = Base(*_part(graphs, classes, codes, ~held_out), seeds)
+    novel, members = _part(graphs, classes, codes, held_out)
+    roles = Roles.of(s, len(members.classes))
+    tests = [members.sample(roles, episodes, np.random.default_rng([seed, 1])) for seed in seeds]
+
+    results, grid = {}, Grid.of(len(seeds))
+    for name, method in named.items():
+        start = time.perf_counter()
+        with progress_bar(name, verbose) as progress:
+            runs = zip(method(base, s, progress), tests, strict=True)
+            scores = np.array([accuracies(learner, novel, test, roles) for learner, test in runs])
+        results[name] = {
+            "accuracy": scores.mean(1).tolist(),
+            "interval": (1.96 * scores.std(1, ddof=1) / episodes**0.5).tolist(),
+            "seconds": time.perf_counter() - start,
+        }
+    protocol = {
+        "ways": roles.ways,
+        "episodes": episodes,
+        "seeds": seeds,
+        "training_classes": base.members.classes.tolist(),
+        "test_classes": members.classes.tolist(),
+    }
+    return {
+        "results": results,
+        "settings": as_json(s) | protocol,
+        "source": source,
+        "graphs": len(graphs),
+        "devices": grid.hosts * grid.devices,
+        "platform": jax.default_backend(),
+    }
+
+
+def accuracies(
+    learner: Learner,
+    graphs: GraphSet,
+    episodes: Int[np.ndarray, "episodes ways per_class"],
+    roles: Roles,
+) -> Float[np.ndarray, "episodes"]:
+    """The share of each episode's queries that is classified right. A graph is embedded once."""
+
+    def right(views: Views, episode: Array, key: Array) -> Array:
+        examples, queries = ([x[rows] for x in views] for rows in roles.split(episode))
+        prototypes = learner.prototypes(examples, roles.labels, roles.ways, key)
+        return prototypes.probabilities(queries).argmax(1) == roles.answers
+
+    @jax.jit
+    def every(views: Views, episodes: Array) -> Array:
+        keys = jax.random.split(jax.random.PRNGKey(0), len(episodes))
+        return jax.lax.map(lambda pair: right(views, *pair), (episodes, keys))
+
+    used, places = np.unique(episodes, return_inverse=True)
+    return np.asarray(every(learner.embed(graphs[used]), places.reshape(episodes.shape))).mean(1)
+
+
+def _held_out(classes: np.ndarray, test_classes: list[Any], ways: int) -> np.ndarray:
+    """Which classes are for testing."""
+    keys = [class_key(name) for name in classes]
+    choices = f"The data has {len(keys)} classes: {', '.join(map(str, keys))}."
+    for name in test_classes:
+        if class_key(name) not in keys:
+            raise InputError(f"There is no class {name!r} to test on. {choices}")
+    wanted = set(map(class_key, test_classes))
+    held_out = np.array([key in wanted for key in keys], bool)
+    if held_out.sum() < ways:
+        raise InputError(
+            f"Episodes need {ways} test classes, but there are {held_out.sum()}: "
+            f"{classes[held_out].tolist()}. Name more with --test-classes"
+            f"{', or lower --ways' * (ways > 2)}. {choices}"
+        )
+    if (~held_out).sum() < 2:
+        raise InputError(
+            f"Training needs 2 classes, but the test classes leave {classes[~held_out].tolist()}. "
+            f"Name fewer with --test-classes. {choices}"
+        )
+    return held_out
+
+
+def _part(
+    graphs: GraphSet, classes: np.ndarray, codes: np.ndarray, chosen: np.ndarray
+) -> tuple[GraphSet, Members]:
+    """The usable graphs of the chosen classes."""
+    kept = np.isin(codes, np.flatnonzero(chosen)) & graphs.usable
+    present, labels = np.unique(codes[kept], return_inverse=True)
+    return graphs[kept], Members(classes[present], labels)
