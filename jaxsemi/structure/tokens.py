@@ -35,7 +35,8 @@ class Vocabulary(NamedTuple):
 
 def tokens_of(graphs: GraphSet, rounds: Iterable[Colours]) -> UInt64[np.ndarray, "nodes rounds"]:
     """One token for each node and each round of colours."""
-    columns, graph, position = [], mix(graphs.graph_of_node), np.arange(graphs.offsets[-1])
+    graph = mix(mix(graphs.graph_of_node))  # twice, or colour a in graph b would be b in graph a
+    columns, position = [], np.arange(graphs.offsets[-1])
     for colours in rounds:
         order = np.argsort(keys := colours ^ graph)
         first = np.append(True, np.diff(keys[order]) != 0)
