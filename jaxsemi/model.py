@@ -42,7 +42,7 @@ class Model(NamedTuple):
         usable = graphs[graphs.usable]
         if len(usable) == 0:
             return self.spread(self.predictor.examine(self._stand_in(), embed=embed), graphs, embed)
-        require_features(self.schema, graphs)
+        usable = require_features(self.schema, usable)
         return self.spread(self.predictor.examine(usable, embed=embed), graphs, embed)
 
     def spread(self, evidence: Evidence, graphs: GraphSet, embed: bool) -> Prediction:
@@ -59,7 +59,7 @@ class Model(NamedTuple):
 
     def unknown_labels(self, graphs: GraphSet) -> int:
         """How many node labels, degrees and edge labels the networks have never met."""
-        networks = self.predictor.networks
+        networks, graphs = self.predictor.networks, graphs.conform(self.schema)
         return networks.encoding.encode(graphs).unknown if networks and graphs.usable.any() else 0
 
     def _stand_in(self) -> GraphSet:
@@ -82,11 +82,7 @@ class Problem(NamedTuple):
 
     @classmethod
     def of(cls, graphs: GraphSet, y: Any, seed: int) -> "Problem":
-        classes, codes = class_codes(graphs, y)
-        report_unusable(Counter(graphs.status[~graphs.usable]))
-        present, labels = np.unique(np.append(codes[graphs.usable], -1), return_inverse=True)
-        classes, labels = classes[present[1:]], labels[:-1] - 1
-        require_two(classes)
+        classes, labels = usable_codes(graphs, y)
         if (labels >= 0).all():
             logger.info("Every graph has a label, so training is supervised.")
         task = Task(graphs[graphs.usable], labels[None], len(classes), [checked_seed(seed)])
@@ -113,6 +109,15 @@ def class_codes(graphs: GraphSet, y: Any) -> tuple[np.ndarray, np.ndarray]:
     return classes, codes
 
 
+def usable_codes(graphs: GraphSet, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """As `class_codes`, for the usable graphs alone, which must hold two classes."""
+    classes, codes = class_codes(graphs, y)
+    report_unusable(Counter(graphs.status[~graphs.usable]))
+    present, labels = np.unique(np.append(codes[graphs.usable], -1), return_inverse=True)
+    require_two(classes[present[1:]])
+    return classes[present[1:]], labels[:-1] - 1
+
+
 def require_two(classes: np.ndarray) -> None:
     if len(classes) < 2:
         found = (
@@ -121,12 +126,14 @@ def require_two(classes: np.ndarray) -> None:
         raise InputError(f"{found}. Label at least one graph in each of two classes (--labels).")
 
 
-def require_features(schema: Schema, graphs: GraphSet) -> None:
-    if graphs.schema != schema:
+def require_features(schema: Schema, graphs: GraphSet) -> GraphSet:
+    """The graphs, ready for a model of this schema."""
+    if (graphs := graphs.conform(schema)).schema != schema:
         raise InputError(
             f"The model was trained on graphs with {_describe(schema)}, but these have "
             f"{_describe(graphs.schema)}. Give graphs with the same features."
         )
+    return graphs
 
 
 def decide(classes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:

@@ -23,11 +23,11 @@ from jaxsemi.fewshot.prototypes import Prototypes
 from jaxsemi.fewshot.settings import FewShotSettings
 from jaxsemi.model import (
     checked_seed,
-    class_codes,
     decide,
+    report_unknown,
     report_unusable,
     require_features,
-    require_two,
+    usable_codes,
 )
 from jaxsemi.progress import progress_bar
 from jaxsemi.storage import load_model, save_model
@@ -141,6 +141,8 @@ class FewShotClassifier(BaseEstimator, FewShotSettings):
 
     def _embed(self, graphs: GraphSet) -> list[np.ndarray]:
         require_features(self._model.schema, graphs)
+        if (encoder := self._model.learner.networks) is not None:
+            report_unknown(encoder.networks.encoding.encode(graphs).unknown)
         return self._model.learner.embed(graphs)
 
 
@@ -151,7 +153,5 @@ def _usable(graphs: GraphSet) -> GraphSet:
 
 def _labelled(X: Any, y: Any) -> tuple[GraphSet, np.ndarray, np.ndarray]:
     """The usable graphs, their classes, and each one's code."""
-    classes, codes = class_codes(graphs := as_graphset(X), y)
-    present, labels = np.unique(np.append(codes[graphs.usable], UNLABELLED), return_inverse=True)
-    require_two(classes[present[1:]])
-    return _usable(graphs), classes[present[1:]], labels[:-1] - 1
+    classes, codes = usable_codes(graphs := as_graphset(X), y)
+    return graphs[graphs.usable], classes, codes
