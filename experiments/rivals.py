@@ -1,7 +1,5 @@
 """Accuracy of three strong non-neural classifiers on fixed splits: the accuracy yardstick.
 
-    python experiments/rivals.py NCI1 [--rates 0.01 0.05 0.1] [--seeds 5]
-
 Each learns from the graphs that `labelled_indices` picks and is scored on the rest.
   wl_svm          SVM on the Weisfeiler-Lehman optimal assignment kernel
   wl_forest       extra trees on Weisfeiler-Lehman colour counts
@@ -9,8 +7,6 @@ Each learns from the graphs that `labelled_indices` picks and is scored on the r
 For molecules, `morgan_auc` scores a random forest on Morgan fingerprints.
 """
 
-import argparse
-import json
 from itertools import pairwise
 
 import numpy as np
@@ -21,9 +17,6 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.data.labels import encode_labels
-from jaxsemi.data.sources import load
-from jaxsemi.data.splits import labelled_indices
 
 QUANTILES = np.linspace(0, 1, 11)
 TREES = 300
@@ -115,23 +108,3 @@ def forest(x: np.ndarray | sp.csr_array, train: np.ndarray, y: np.ndarray) -> np
 def svm(x: sp.csr_array, train: np.ndarray, y: np.ndarray) -> np.ndarray:
     kernel = (x @ x[train].T).toarray()
     return SVC(C=10, kernel="precomputed").fit(kernel[train], y).predict(kernel)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("dataset")
-    parser.add_argument("--rates", type=float, nargs="+", default=[0.01, 0.05, 0.1])
-    parser.add_argument("--seeds", type=int, default=5)
-    args = parser.parse_args()
-    graphs = load(args.dataset)
-    graphs = graphs[graphs.usable]
-    rivals, codes = Rivals(graphs), encode_labels(graphs.labels)[1]
-    for rate in args.rates:
-        splits = [labelled_indices(codes, rate, seed) for seed in range(args.seeds)]
-        runs = [rivals.accuracies(codes, train) for train in splits]
-        means = {name: round(100 * np.mean([run[name] for run in runs]), 1) for name in runs[0]}
-        print(json.dumps({"dataset": args.dataset, "rate": rate} | means), flush=True)
-
-
-if __name__ == "__main__":
-    main()

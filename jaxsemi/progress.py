@@ -11,10 +11,10 @@ def silent(done: int, total: int) -> None:
 
 
 @contextmanager
-def progress_bar(title: str, show: bool) -> Iterator[Report]:
-    """A bar with the time spent and the time left."""
-    if not show:
-        yield silent
+def progress_bar(title: str, show: bool | Report) -> Iterator[Report]:
+    """A bar with the time spent and the time left, unless `show` is false or reports by itself."""
+    if callable(show) or not show:
+        yield show if callable(show) else silent
         return
     from rich import progress
     from rich.console import Console

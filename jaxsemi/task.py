@@ -1,7 +1,7 @@
 """One collection with several sets of labels, and the work that methods share on it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -19,6 +19,11 @@ from jaxsemi.training.inference import TrainedNetworks, Views
 from jaxsemi.training.loop import Schedule, Watch, train
 from jaxsemi.training.settings import NetworkSettings, Settings
 from jaxsemi.training.step import Summary, Supervision, Trainer
+
+# The step needs none of these, so runs that differ only in them share a compiled program.
+_UNSCHEDULED: dict[str, Any] = dict.fromkeys(
+    ("epochs", "batch_size", "learning_rate", "halve_every")
+)
 
 
 class NetworksFit(NamedTuple):
@@ -51,16 +56,20 @@ class Task:
         schedule: Schedule,
         watch: Watch,
         teachers: Sequence[np.ndarray] | None = None,
-    ) -> list[NetworksFit]:
+    ) -> Iterator[NetworksFit]:
         """Train the views. The last training is kept, so `gin+` after `gin` costs only its SVM."""
-        key = settings, schedule, teachers is None
-        if key not in self._trained:
-            self._trained = {key: self._train(settings, schedule, watch, teachers)}
-        return self._trained[key]
+        if (key := (settings, schedule, teachers is None)) in self._trained:
+            yield from self._trained[key]
+            return
+        self._trained, fits = {}, []
+        for fit in self._train(settings, schedule, watch, teachers):
+            fits.append(fit)
+            yield fit
+        self._trained[key] = fits
 
     def _train(
         self, s: Settings, schedule: Schedule, watch: Watch, teachers: Sequence[np.ndarray] | None
-    ) -> list[NetworksFit]:
+    ) -> Iterator[NetworksFit]:
         architecture = architecture_for(self.graphs, s, self.classes)
         networks, encoding = architecture.build(), Encoding.of(self.graphs)
         packer = Packer(fold(self.graphs, encoding, merge=networks.folds))
@@ -68,14 +77,12 @@ class Task:
             Supervision(labels.astype(np.int32), teachers[run].astype("f") if teachers else None)
             for run, labels in enumerate(self.labels)
         ]
-        trainer = Trainer(networks, s, encoding.tokens)
-        fits = []
+        trainer = Trainer(networks, replace(s, **_UNSCHEDULED), encoding.tokens)
         for run in train(trainer, schedule, packer, supervisions, self.seeds, watch):
             model = TrainedNetworks(
                 architecture, encoding, packer.chunk, run.params, run.statistics
             )
-            fits.append(NetworksFit(model, model.infer_packed(packer), run.history))
-        return fits
+            yield NetworksFit(model, model.infer_packed(packer), run.history)
 
 
 def architecture_for(graphs: GraphSet, s: NetworkSettings, classes: int) -> Architecture:

@@ -7,6 +7,12 @@ from hypothesis import settings
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
+# Tests and the commands that they start compile each program once, and not into the user's cache.
+os.environ.setdefault(
+    "JAX_COMPILATION_CACHE_DIR", str(Path(__file__).parents[1] / ".pytest_cache/jax")
+)
+os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+
 REAL_DATA = Path(os.environ.get("JAXSEMI_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 

@@ -3,6 +3,9 @@
 import numpy as np
 
 from jaxsemi.data.graphset import GraphSet
+from jaxsemi.graphs.batches import Packer
+from jaxsemi.graphs.encoding import Encoding
+from jaxsemi.graphs.folding import fold
 
 
 def random_graphs(count=12, seed=0, *, sizes=(1, 12), labels=3, attributes=0, edge_labels=0):
@@ -39,3 +42,15 @@ def shuffle_nodes(graphs, seed=0):
         edge_labels=graphs.edge_labels,
         labels=graphs.labels,
     )
+
+
+# Tests that share these settings and sizes share compiled programs too.
+TINY = {"width": 8, "alpha_gin": 2, "clusters": 3}
+
+
+def one_batch(graphs, *, merge=True, steps_per_octave=32, smallest=0):
+    """All of the graphs in one padded batch, in order, and their encoding."""
+    encoding = Encoding.of(graphs)
+    packer, everything = Packer(fold(graphs, encoding, merge=merge)), np.arange(len(graphs))
+    room = packer.capacity(np.maximum(packer.need(everything), smallest), steps_per_octave)
+    return packer.pack(everything, room), encoding

@@ -154,5 +154,11 @@ def inspect(data: Data, /, *, json: Flag = False, columns: Columns = COLUMNS) ->
     from jaxsemi.cli.printing import print_census
     from jaxsemi.data.census import census
 
-    counts = census(columns.load(data))
+    try:
+        counts = census(columns.load(data))
+    except InputError as error:
+        if columns.label_column:
+            raise
+        counts = census(columns.load(data, labelled=False))  # raises again unless it was the labels
+        logger.warning("Classes are not counted. %s", error)
     print(json_module.dumps(counts, indent=2)) if json else print_census(counts)

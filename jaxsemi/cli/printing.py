@@ -19,7 +19,7 @@ def print_evaluation(result: dict[str, Any]) -> None:
         f"Mean ± standard deviation in % over {seeds} seed{'s' * (seeds > 1)}."
     )
     rows = (
-        [name, *(_spread(scores[metric]) for metric in METRICS), f"{scores['seconds']:.1f}"]
+        [name, *(_spread(scores[metric]) for metric in METRICS), f"{sum(scores['seconds']):.1f}"]
         for name, scores in result["results"].items()
     )
     print_table(["method", *METRICS.values(), "seconds"], rows)

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -17,7 +17,7 @@ from jaxsemi.errors import InputError
 from jaxsemi.evaluation.scores import scores
 from jaxsemi.methods import method_named
 from jaxsemi.model import checked_seed, class_codes, report_unusable, require_two
-from jaxsemi.progress import progress_bar
+from jaxsemi.progress import Report, progress_bar
 from jaxsemi.task import Task
 from jaxsemi.training.devices import Grid
 from jaxsemi.training.loop import Watch
@@ -32,7 +32,8 @@ def evaluate(
     label_rate: float = 0.1,
     seeds: int | Sequence[int] = 10,
     split: str | os.PathLike[str] = "random",
-    verbose: bool = False,
+    verbose: bool | Report = False,
+    after_run: Callable[[str, int, dict[str, Any]], None] = lambda method, seed, scores: None,
     **settings: Any,
 ) -> dict[str, Any]:
     """Score methods on the same splits. The result is what `jaxsemi evaluate --json` prints.
@@ -44,7 +45,8 @@ def evaluate(
         label_rate: The share of each class that keeps its labels.
         seeds: How many, from 0; or which. A seed fixes the split and the training.
         split: "random", "scaffold" for molecules, or a table with the columns id,split.
-        verbose: Whether to show progress.
+        verbose: Whether to show progress; or a function that is told the epochs done and in all.
+        after_run: Is told the method, seed and scores of each run as it ends.
         settings: Fields of `Settings`.
     """
     graphs, chosen = as_graphset(graphs), checked(Settings(**settings))
@@ -66,12 +68,15 @@ def evaluate(
 
     results, grid = {}, Grid.of(len(seeds))
     for name, method in named.items():
-        start = time.perf_counter()
+        runs, start = [], time.perf_counter()
         with progress_bar(name, verbose) as progress:
-            fits = zip(method(task, chosen, Watch(progress)), scored, strict=True)
-            runs = [scores(fit.probabilities[hidden], truth[hidden]) for fit, hidden in fits]
+            fits = method(task, chosen, Watch(progress))
+            for fit, hidden, seed in zip(fits, scored, seeds, strict=True):
+                run = scores(fit.probabilities[hidden], truth[hidden])
+                runs.append(run | {"seconds": time.perf_counter() - start})
+                after_run(name, seed, runs[-1])
+                start = time.perf_counter()
         results[name] = {metric: [run[metric] for run in runs] for metric in runs[0]}
-        results[name]["seconds"] = time.perf_counter() - start  # type: ignore[assignment]
     protocol = {"label_rate": label_rate, "seeds": seeds, "split": str(split)}
     return {
         "results": results,

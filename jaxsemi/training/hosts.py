@@ -1,6 +1,8 @@
 """Joining several hosts through `jax.distributed`."""
 
 import os
+from contextlib import suppress
+from importlib.util import find_spec
 
 import jax
 
@@ -24,16 +26,10 @@ def join(coordinator: str | None, processes: int | None, process_id: int | None)
             cluster_detection_method="deactivate",
             coordinator_bind_address=coordinator if loopback else None,
         )
-    elif in_cluster():
+    elif int(os.environ.get("SLURM_STEP_NUM_TASKS", 1)) > 1:
+        # Started by srun. A batch script that asks for several tasks but starts one is no cluster.
         jax.distributed.initialize()
+    elif find_spec("libtpu"):
+        with suppress(ValueError):  # JAX found no TPU workers: the library is merely installed
+            jax.distributed.initialize()
     return jax.process_index() == 0
-
-
-def in_cluster() -> bool:
-    """Whether this is one of several tasks of a Slurm step, or a worker of a TPU pod.
-
-    A batch script that asks for several tasks but starts one process, without srun, is neither.
-    """
-    if int(os.environ.get("SLURM_STEP_NUM_TASKS", 1)) > 1:
-        return True
-    return "," in os.environ.get("TPU_WORKER_HOSTNAMES", "")

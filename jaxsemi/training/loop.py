@@ -60,13 +60,12 @@ def train(
     seeds: Sequence[int],
     watch: Watch,
     grid: Grid | None = None,
-) -> list[Trained]:
-    """One run for each seed and its supervision."""
+) -> Iterator[Trained]:
+    """One run for each seed and its supervision, each yielded as soon as it is done."""
     grid = grid or Grid.of(len(seeds))
     deals = _deals(packer, schedule, supervisions, seeds)
     common = shapes(packer, deals, STEPS_PER_OCTAVE)
     passes, waves = schedule.epochs + 1, list(grid.waves(len(seeds)))
-    results: list[Trained] = []
     for turn, wave in enumerate(waves):
         stacks = _stacks(grid, packer, [deals[i] for i in wave], common)
         supervision = grid.keep(grid.spread([supervisions[i] for i in wave]))
@@ -91,8 +90,9 @@ def train(
                 saved = time.monotonic()
             watch.progress(turn * passes + epoch + 1, len(waves) * passes)
         curves = jax.tree.map(lambda *epochs: np.stack(epochs, axis=2), *history[:-1])
-        results += grid.collect(Trained(state.params, state.statistics, curves))
-    return results[: len(seeds)]
+        del stacks  # before the next wave packs its own
+        runs = grid.collect(Trained(state.params, state.statistics, curves))
+        yield from runs[: len(seeds) - turn * grid.places]
 
 
 def _deals(

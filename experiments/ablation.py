@@ -1,0 +1,21 @@
+"""Ablation: the paper's method without each of its parts."""
+
+from table import Runs, by_seed, comparison, load, parser
+
+WITHOUT = {
+    "paper": {},
+    "no pre-training": {"num_pre": 0},
+    "no JS": {"lambda_js": 0},
+    "no co-training": {"co_training": False},
+    "no self-training": {"self_training": False},
+    "no omega": {"omega": False},
+    "no gamma": {"gamma": False},
+    "no reset": {"beta": 0},
+    "no true labels in L'": {"keep_labels": False},
+}
+
+runs = Runs("ablation", parser(__doc__, ["NCI1"]).parse_args())
+for dataset in runs.datasets:
+    variants = {name: {"methods": "paper"} | settings for name, settings in WITHOUT.items()}
+    runs.evaluate(dataset, load(dataset), 0.1, variants)
+runs.write(comparison("Ablation: accuracy", by_seed(runs.frame()), "paper"))

@@ -1,0 +1,105 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+from dataclasses import fields
+
+import pytest
+
+from jaxsemi.methods import METHODS
+from jaxsemi.training import hosts
+from jaxsemi.training.settings import Settings
+
+
+def test_inspect_counts(jaxsemi, molecules):
+    status, out, _ = jaxsemi("inspect molecules.csv --json")
+    counts = json.loads(out)
+    assert status == 0 and (counts["graphs"], counts["nodes"], counts["edges"]) == (25, 180, 156)
+    assert counts["classes"] == {"-1": 6, "=amine": 6} and counts["unlabelled"] == 13
+    assert "self loops dropped" in jaxsemi("inspect molecules.csv")[1]
+
+
+def test_evaluate_prints_a_table_or_json(jaxsemi):
+    command = "evaluate MiniGC --seeds 2 --method structure wl-svm"
+    status, out, messages = jaxsemi(command)
+    assert status == 0 and "±" in out and "ROC-AUC" in out and "left" in messages
+    result = json.loads(jaxsemi(f"{command} --json")[1])
+    assert list(result["results"]) == ["structure", "wl-svm"] and result["devices"] == 1
+    assert min(result["results"]["structure"]["accuracy"]) > 0.9
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "evaluate missing.csv",
+        "evaluate MiniGC --seeds 0",
+        "evaluate MiniGC --method magic",
+        "evaluate MiniGC --split scaffold",
+        "evaluate MiniGC --process-id 0",
+        "evaluate MiniGC --no-such-flag",
+        "predict nowhere MiniGC --out out.csv",
+    ],
+)
+def test_bad_input_exits_with_2(jaxsemi, command):
+    status, out, messages = jaxsemi(command)
+    assert (status, out) == (2, "") and messages
+
+
+@pytest.mark.parametrize("command", ["fit", "evaluate"])
+def test_help_lists_every_setting_and_method(jaxsemi, command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "300")
+    out = jaxsemi(f"{command} --help")[1]
+    assert all(f"--{field.name.replace('_', '-')}" in out for field in fields(Settings))
+    assert all(method in out for method in METHODS)
+
+
+def test_help_imports_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "jaxsemi", "fit", "--help"]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    assert not {"jax", "numpy"} & {line.split()[-1] for line in lines}
+
+
+def test_a_seed_gives_the_same_result_on_any_device_and_host(molecules):
+    def start(flags="", devices=1):
+        command = "evaluate molecules.csv --method gin --label-rate 0.4 --epochs 4 --seeds 3 --json"
+        words = [sys.executable, "-m", "jaxsemi", *f"{command} --alpha-gin 1 {flags}".split()]
+        env = os.environ | {"JAX_NUM_CPU_DEVICES": str(devices)}
+        return subprocess.Popen(words, env=env, stdout=subprocess.PIPE, text=True)
+
+    def result(process):
+        out = json.loads(process.communicate(timeout=300)[0])
+        return out["devices"], out["results"]["gin"]["calibration_error"]
+
+    devices, expected = result(start())
+    assert devices == 1 and len(set(expected)) == 3
+    assert result(start(devices=2)) == (2, expected)
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        cluster = f"--coordinator 127.0.0.1:{free.getsockname()[1]} --num-processes 2"
+    first, second = (start(f"{cluster} --process-id {host}") for host in (0, 1))
+    try:
+        assert result(first) == (2, expected)
+        assert second.communicate(timeout=300)[0] == "" and second.returncode == 0
+    finally:
+        first.kill()
+        second.kill()
+
+
+@pytest.mark.parametrize(
+    ("environment", "tpu", "joins"),
+    [
+        ({"SLURM_STEP_NUM_TASKS": "4"}, False, True),
+        ({"SLURM_STEP_NUM_TASKS": "1"}, False, False),
+        ({"SLURM_NTASKS": "4"}, False, False),
+        ({}, True, True),
+    ],
+)
+def test_clusters_are_detected(monkeypatch, environment, tpu, joins):
+    calls = []
+    monkeypatch.setattr("jax.distributed.initialize", lambda: calls.append("joined"))
+    monkeypatch.setattr(hosts, "find_spec", lambda name: tpu)
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    assert hosts.join(None, None, None)
+    assert calls == ["joined"] * joins
