@@ -4,50 +4,84 @@ Two graphs then share as many tokens as the smaller count of each colour, summed
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from jaxtyping import UInt64
+from jaxtyping import Float, UInt64
 
-from jaxsemi.data.graphset import GraphSet
+from jaxsemi.data.graphset import GraphSet, offsets_of
 from jaxsemi.graphs.colours import Colours, combine, mix
+
+Tokens = UInt64[np.ndarray, "nodes rounds"]
+
+SKETCH_WIDTH = 256
 
 
 class Vocabulary(NamedTuple):
-    """The tokens that at least two graphs of a pool have, in ascending order."""
+    """The hashes that get a column, in ascending order."""
 
     tokens: UInt64[np.ndarray, "tokens"]
 
-    @classmethod
-    def of(cls, tokens: UInt64[np.ndarray, "nodes rounds"]) -> Self:
-        distinct, counts = np.unique(tokens, return_counts=True)
-        return cls(distinct[counts > 1])
+    def encode(self, graphs: GraphSet, tokens: Tokens) -> sp.csr_array:
+        """How often the nodes of each graph have each token."""
+        owners = np.repeat(graphs.graph_of_node, tokens.shape[1])
+        return self.tally(owners, tokens.ravel(), len(graphs))
 
-    def encode(self, graphs: GraphSet, tokens: UInt64[np.ndarray, "nodes rounds"]) -> sp.csr_array:
-        """Which graph has which token of the vocabulary."""
+    def tally(self, owners: np.ndarray, tokens: np.ndarray, rows: int) -> sp.csr_array:
+        """How often each owner has each token. `owners` must ascend."""
         columns = self.tokens.searchsorted(tokens)
-        known = self.tokens.searchsorted(tokens, "right") > columns
-        starts = np.append(0, known.sum(1).cumsum())[graphs.offsets].astype(np.int32)
+        known = columns < len(self.tokens)
+        known[known] = self.tokens[columns[known]] == tokens[known]
+        starts = offsets_of(np.bincount(owners[known], minlength=rows)).astype(np.int32)
         parts = np.ones(starts[-1], np.float32), columns[known].astype(np.int32), starts
-        return sp.csr_array(parts, (len(graphs), len(self.tokens))).sorted_indices()
+        counts = sp.csr_array(parts, (rows, len(self.tokens)))
+        counts.sum_duplicates()
+        return counts
 
 
-def tokens_of(graphs: GraphSet, rounds: Iterable[Colours]) -> UInt64[np.ndarray, "nodes rounds"]:
+def tokens_of(graphs: GraphSet, rounds: Iterable[Colours]) -> Tokens:
     """One token for each node and each round of colours."""
-    graph = mix(mix(graphs.graph_of_node))  # twice, or colour a in graph b would be b in graph a
-    columns, position = [], np.arange(graphs.offsets[-1])
-    for colours in rounds:
-        order = np.argsort(keys := colours ^ graph)
-        first = np.append(True, np.diff(keys[order]) != 0)
-        repeat = np.empty_like(position)
-        repeat[order] = position - np.maximum.accumulate(position * first)
-        columns.append(combine(colours, repeat))
-    return np.column_stack(columns)
+    return np.column_stack([numbered(graphs.graph_of_node, colours) for colours in rounds])
 
 
-def unit_rows(members: sp.csr_array) -> sp.csr_array:
-    """Rows of ones, scaled to length 1."""
-    counts = np.diff(members.indptr)
-    values = np.repeat(np.maximum(counts, 1).astype(np.float32) ** -0.5, counts)
-    return sp.csr_array((values, members.indices, members.indptr), members.shape)
+def numbered(owners: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    """Hash each colour with how many times its owner has had it before."""
+    order, position = np.argsort(keys := colours ^ mix(owners)), np.arange(len(colours))
+    first = keys[order] != np.roll(keys[order], 1)
+    repeat = np.empty_like(position)
+    repeat[order] = position - np.maximum.accumulate(position * first)
+    return combine(colours, repeat)
+
+
+def cosines(a: sp.csr_array, b: sp.csr_array) -> Float[np.ndarray, "a b"]:
+    """Shared tokens, over the geometric mean of the two sets' sizes.
+
+    Common tokens go through a dense product, which is many times faster than a sparse one.
+    The sums are whole numbers, so the result is the same whichever way a token goes.
+    """
+    in_a, in_b = (np.bincount(x.indices, minlength=x.shape[1]) for x in (a, b))
+    pairs = in_a * in_b
+    common = pairs > a.shape[0] * b.shape[0] / 1000
+    common &= in_b > b.shape[0] / 100
+    rare = (pairs > 0) & ~common
+    shared = (a[:, rare].astype(np.float32) @ b[:, rare].T).toarray()
+    shared += (
+        a[:, common].astype(np.float32).toarray() @ b[:, common].astype(np.float32).toarray().T
+    )
+    shared *= _inverse_lengths(a)[:, None]
+    shared *= _inverse_lengths(b)
+    return shared
+
+
+def sketch(members: sp.csr_array) -> Float[np.ndarray, "graphs width"]:
+    """Short vectors whose dot products are about the cosines: each token adds ±1 to one column."""
+    hashes = mix(members.indices)
+    signs = (hashes >> 63).astype(np.float32) * 2 - 1
+    parts = signs, (hashes % SKETCH_WIDTH).astype(np.int32), members.indptr
+    sums = sp.csr_array(parts, (members.shape[0], SKETCH_WIDTH)).toarray()
+    return sums * _inverse_lengths(members)[:, None]
+
+
+def _inverse_lengths(members: sp.csr_array) -> np.ndarray:
+    return 1 / np.sqrt(np.maximum(np.diff(members.indptr), 1), dtype=np.float32)

@@ -3,56 +3,65 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from scipy.special import softmax
+from jaxtyping import Bool, Float
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.structure.pool import Encoder, Features, Pool
+from jaxsemi.structure.calibration import Calibration, targets_of
+from jaxsemi.structure.decisive import Decisive, choose_kernel
+from jaxsemi.structure.novelty import Novelty
+from jaxsemi.structure.pool import Encoder, Pool
+from jaxsemi.structure.process import Process
+from jaxsemi.structure.shape import Table
+
+TUNING_LABELS = 800
 
 
 class StructureModel(NamedTuple):
-    """All that is needed to classify new graphs."""
+    """All that is needed to classify new graphs, each of which needs a node."""
 
     encoder: Encoder
-    landmarks: Features
-    coefficients: np.ndarray
-    bias: np.ndarray
+    novelty: Novelty
+    decisive: Decisive
+    process: Process
+    calibration: Calibration
 
     def predict(self, graphs: GraphSet) -> tuple[np.ndarray, np.ndarray]:
         """Class probabilities, and which graphs are unlike any in the pool."""
         features = self.encoder.encode(graphs)
-        scores = _kernel(features, self.landmarks) @ self.coefficients
-        return softmax(scores + self.bias, axis=1), features.subtrees.sum(1) == 0
+        scores = self.process.scores(self.decisive.added_to(features))
+        return self.calibration.probabilities(scores), self.novelty.unfamiliar(
+            features, graphs.sizes
+        )
 
-    def embed(self, graphs: GraphSet) -> np.ndarray:
-        """One float32 vector for each graph."""
-        return self.encoder.encode(graphs).shape
+    def embed(self, graphs: GraphSet) -> Table:
+        """256 float32 numbers for each graph."""
+        return self.encoder.encode(graphs).embedding()
 
 
 class StructureFit(NamedTuple):
     """The model, and its answers for the pool: leave-one-out ones for labelled graphs."""
 
     model: StructureModel
-    probabilities: np.ndarray
-    unfamiliar: np.ndarray
+    probabilities: Float[np.ndarray, "graphs classes"]
+    unfamiliar: Bool[np.ndarray, "graphs"]
 
 
 def fit_structure(pool: Pool, labels: np.ndarray, classes: int) -> StructureFit:
     """Fit to class codes from 0, where -1 marks an unlabelled graph."""
+    known, unknown = _rare_classes_first(labels), np.flatnonzero(labels < 0)
+    few = known[:TUNING_LABELS]
+    decisive, weights = choose_kernel(pool.features.take(few), labels[few], classes)
+    features, targets = decisive.added_to(pool.features), targets_of(labels[known], classes)
+    scores = np.empty((len(labels), classes))
+    process, scores[known] = Process.fit(features.take(known), targets, weights)
+    scores[unknown] = process.scores(features.take(unknown))
+    calibration, probabilities = Calibration.fit(scores, labels)
+    model = StructureModel(pool.encoder, pool.novelty, decisive, process, calibration)
+    return StructureFit(model, probabilities, pool.unfamiliar)
+
+
+def _rare_classes_first(labels: np.ndarray) -> np.ndarray:
+    """The labelled graphs, shuffled so that any first few hold enough of the rare classes."""
     known = np.flatnonzero(labels >= 0)
-    landmarks = Features(*(block[known] for block in pool.features))
-    one_hot = np.eye(classes)[labels[known]]
-    targets = one_hot - one_hot.mean(0)
-    targets /= 1.2 * np.mean(targets**2) + 1e-9
-    kernel = _kernel(pool.features, landmarks)
-    inverse = np.linalg.inv(kernel[known] + 0.5 * np.eye(len(known)))
-    coefficients, bias = inverse @ targets, np.log(one_hot.mean(0) + 1e-9)
-    scores = kernel @ coefficients
-    scores[known] = targets - coefficients / np.diag(inverse)[:, None]
-    model = StructureModel(pool.encoder, landmarks, coefficients, bias)
-    return StructureFit(model, softmax(scores + bias, axis=1), pool.features.subtrees.sum(1) == 0)
-
-
-def _kernel(a: Features, b: Features) -> np.ndarray:
-    shape = np.exp(-3 * cdist(a.shape, b.shape, "cityblock") / a.shape.shape[1])
-    return ((a.subtrees @ b.subtrees.T).toarray() + shape) / 2 + 1
+    class_size = np.bincount(labels[known])[labels[known]]
+    return known[np.argsort(np.random.default_rng(0).random(len(known)) * np.sqrt(class_size))]

@@ -1,0 +1,104 @@
+"""From classes to regression targets, and from regression scores to calibrated probabilities."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from jaxtyping import Float
+from scipy.special import expit, log_softmax, softmax
+
+from jaxsemi.structure.process import Scores
+
+TINY = 1e-9
+SHARPENINGS = np.geomspace(0.3, 3, 13)
+SHARPENING_WIDTH = 0.4
+TELLING_GAP = 1.9  # standard errors
+
+
+class Calibration(NamedTuple):
+    """probabilities = softmax(sharpness * scores + bias)"""
+
+    sharpness: float
+    bias: Float[np.ndarray, "classes"]
+
+    @classmethod
+    def fit(cls, scores: Scores, labels: np.ndarray) -> tuple[Self, np.ndarray]:
+        """The calibration, and the pool's probabilities. Labelled graphs' scores are left-out ones.
+
+        The labelled graphs' probabilities assume their own class shares, and not the pool's.
+        """
+        known = labels >= 0
+        sharpness = _sharpness(scores[known], labels[known])
+        labelled_shares = _shares(labels[known], scores.shape[1])
+        logits = sharpness * scores
+        pool_shares = _pool_shares(
+            logits, known, labelled_shares, _gap(scores, known, labelled_shares)
+        )
+        bias = _matching_bias(logits, pool_shares)
+        logits[known] += np.log(labelled_shares / pool_shares)
+        return cls(sharpness, bias), softmax(logits + bias, axis=1)
+
+    def probabilities(self, scores: Scores) -> np.ndarray:
+        return softmax(self.sharpness * scores + self.bias, axis=1)
+
+
+def targets_of(labels: np.ndarray, classes: int) -> Scores:
+    """One-hot rows, less the class shares."""
+    return (labels[:, None] == np.arange(classes)) - _shares(labels, classes)
+
+
+def log_loss(scores: Scores, labels: np.ndarray) -> float:
+    """The summed loss at the best sharpness, of which one ignores the scores."""
+    unit = _natural_sharpness(labels, scores.shape[1])
+    return min(_losses(factor * unit * scores, labels).sum() for factor in (0, 0.5, 1, 2))
+
+
+def _shares(labels: np.ndarray, classes: int) -> np.ndarray:
+    return np.bincount(labels, minlength=classes) / len(labels) + TINY
+
+
+def _natural_sharpness(labels: np.ndarray, classes: int) -> float:
+    """About what makes a small change in a score the same change in its probability."""
+    return float(1 / (1.2 * np.mean(targets_of(labels, classes) ** 2) + 1e-4))
+
+
+def _losses(logits: Scores, labels: np.ndarray) -> np.ndarray:
+    bias = _matching_bias(logits, _shares(labels, logits.shape[1]))
+    return -log_softmax(logits + bias, axis=1)[np.arange(len(labels)), labels]
+
+
+def _sharpness(scores: Scores, labels: np.ndarray) -> float:
+    """The most probable sharpness. The only label of a class says nothing once it is left out."""
+    unit, telling = _natural_sharpness(labels, scores.shape[1]), np.bincount(labels)[labels] > 1
+    losses = [_losses(factor * unit * scores, labels)[telling].sum() for factor in SHARPENINGS]
+    prior = (np.log(SHARPENINGS) / SHARPENING_WIDTH) ** 2 / 2
+    return float(unit * SHARPENINGS[np.argmin(losses + prior)])
+
+
+def _matching_bias(logits: Scores, shares: np.ndarray) -> np.ndarray:
+    """The bias at which the mean probabilities are about `shares`."""
+    bias = np.log(shares)
+    for _ in range(15):
+        bias += np.log(shares / (softmax(logits + bias, axis=1).mean(0) + TINY))
+    return bias
+
+
+def _gap(scores: Scores, known: np.ndarray, shares: np.ndarray) -> float:
+    """By how many standard errors the labelled graphs' mean score is off the pool's."""
+    count = known.sum()
+    variance = scores.var(0).sum() + 2 * (1 - shares @ shares) / count
+    return np.linalg.norm(scores[known].mean(0) - scores.mean(0)) / np.sqrt(
+        abs(variance) / count + TINY
+    )
+
+
+def _pool_shares(logits: Scores, known: np.ndarray, labelled: np.ndarray, gap: float) -> np.ndarray:
+    """The pool's class shares: between the labelled graphs' and those that the scores imply.
+
+    The scores count where the labels are plainly no random sample, or the classes plainly apart.
+    """
+    logits, implied = logits + _matching_bias(logits[known], labelled), labelled
+    explained = softmax(logits, axis=1).var(0).sum() / max(1 - labelled @ labelled, TINY)
+    for _ in range(10):  # expectation-maximisation
+        implied = softmax(logits + np.log(implied / labelled), axis=1).mean(0) + TINY
+    trust = max(expit(5 * (gap - TELLING_GAP)), min(explained, 1) ** 2)
+    return labelled + trust * (implied - labelled)
