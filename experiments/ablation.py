@@ -1,6 +1,6 @@
 """Ablation: the paper's method without each of its parts."""
 
-from table import Runs, by_seed, comparison, load, parser
+from table import Runs, by_seed, comparison, parser
 
 WITHOUT = {
     "paper": {},
@@ -16,6 +16,6 @@ WITHOUT = {
 
 runs = Runs("ablation", parser(__doc__, ["NCI1"]).parse_args())
 for dataset in runs.datasets:
-    variants = {name: {"methods": "paper"} | settings for name, settings in WITHOUT.items()}
-    runs.evaluate(dataset, load(dataset), 0.1, variants)
+    for name, settings in WITHOUT.items():
+        runs.evaluate(dataset, 0.1, ["paper"], name, **settings)
 runs.write(comparison("Ablation: accuracy", by_seed(runs.frame()), "paper"))

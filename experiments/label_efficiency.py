@@ -1,7 +1,7 @@
 """Accuracy against the share of graphs that have labels."""
 
 from figures import curve, panels
-from table import PAPER_SETS, Runs, by_seed, comparison, load, parser
+from table import PAPER_SETS, Runs, by_seed, comparison, parser
 
 flags = parser(__doc__, PAPER_SETS)
 flags.add_argument("--methods", nargs="+", default=["three-view", "paper", "gin", "wl-svm"])
@@ -10,9 +10,8 @@ args = flags.parse_args()
 runs = Runs("label_efficiency", args)
 
 for dataset in runs.datasets:
-    graphs = load(dataset)
     for rate in args.rates[-2:] if args.quick else args.rates:
-        runs.evaluate(dataset, graphs, rate, {name: {"methods": name} for name in args.methods})
+        runs.evaluate(dataset, rate, args.methods)
 
 scores = by_seed(runs.frame())
 runs.write(comparison("Accuracy against label rate", scores, "three-view"))

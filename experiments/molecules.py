@@ -20,7 +20,7 @@ for dataset in runs.datasets:
         graphs.labels[:] = ["alcohol", "amine"] * 20
     else:
         graphs = jaxsemi.load(dataset, label_column=LABEL_COLUMNS.get(dataset))
-    runs.evaluate(dataset, graphs, RATE, {name: {"methods": name} for name in args.methods})
+    runs.evaluate(dataset, RATE, args.methods, graphs=graphs)
     for seed in runs.missing(dataset, RATE, "forest"):
         auc = morgan_auc(
             graphs[graphs.usable], *split(graphs, jaxsemi.hide_labels(graphs.labels, RATE, seed))

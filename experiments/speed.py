@@ -53,10 +53,10 @@ def epochs(args: argparse.Namespace) -> None:
             seeds=args.seeds,
             epochs=args.epochs,
             num_pre=1,
-            verbose=lambda done, total, ends=ends: ends.append(time.perf_counter()),
+            verbose=lambda done, total, ends=ends: ends.append((done, time.perf_counter())),
         )
-        turns = np.reshape(ends, (-1, args.epochs + 1))  # on one CPU device, a turn is one seed
-        times = np.diff(turns).sum(0)
+        passes, spent = np.diff(ends, axis=0).T
+        times = spent / passes * ends[-1][0] / (args.epochs + 1)  # seeds may take turns
         nodes = len(fold(graphs, Encoding.of(graphs)).multiplicity)
         work = 3 * 2 * 64**2 * (PER_NODE * nodes + PER_GRAPH * len(graphs)) * args.seeds
         script = Path(__file__).with_name("pyg_epoch.py")
@@ -144,7 +144,7 @@ def write_tu(graphs: jaxsemi.GraphSet, folder: Path) -> None:
 flags = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 flags.add_argument("part", nargs="?", default="epochs", choices=["epochs", "commands", "scale"])
 flags.add_argument("--datasets", nargs="+", default=SETS)
-flags.add_argument("--epochs", type=int, default=5)
+flags.add_argument("--epochs", type=int, default=15)
 flags.add_argument("--seeds", type=int, default=1)
 flags.add_argument("--device", default="cpu", help="the peer's; JAX takes the best that it finds")
 flags.add_argument("--peer-python", default=sys.executable, help="where torch is installed")

@@ -4,6 +4,7 @@ import argparse
 import csv
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -81,14 +82,27 @@ class Runs:
         print(dataset, rate, variant, seed, values[0], flush=True)
 
     def evaluate(
-        self, dataset: str, graphs: Any, rate: float, variants: dict[str, dict[str, Any]]
+        self,
+        dataset: str,
+        rate: float,
+        methods: list[str],
+        variant: str = "",
+        graphs: Any = None,
+        **arguments: Any,
     ) -> None:
-        """Run what is missing of each variant: a name for some arguments of `evaluate`."""
-        for variant, arguments in variants.items():
-            if seeds := self.missing(dataset, rate, variant):
-                record = self._recorder(dataset, rate, variant)
-                options = self.settings | arguments
-                jaxsemi.evaluate(graphs, label_rate=rate, seeds=seeds, after_run=record, **options)
+        """Run what is missing. Rows are named by `variant`, or else by their method."""
+
+        def record(method: str, seed: int, scores: dict) -> None:
+            self.add(dataset, rate, variant or method, seed, scores)
+
+        graphs = load(dataset) if graphs is None else graphs
+        options = {"graphs": graphs, "label_rate": rate, "after_run": record}
+        # Methods that run in one call share work: `gin+` reuses the networks of `gin`.
+        for seeds, group in groupby(methods, lambda m: self.missing(dataset, rate, variant or m)):
+            if seeds:
+                jaxsemi.evaluate(
+                    methods=list(group), seeds=seeds, **self.settings | options | arguments
+                )
 
     def add_rivals(
         self, dataset: str, rate: float, seed: int, graphs: jaxsemi.GraphSet, y: np.ndarray
@@ -101,9 +115,6 @@ class Runs:
         """The table that goes with the CSV."""
         self.path.with_suffix(".md").write_text(text + "\n", encoding="utf-8")
         print(text)
-
-    def _recorder(self, dataset: str, rate: float, variant: str) -> Callable:
-        return lambda _, seed, scores: self.add(dataset, rate, variant, seed, scores)
 
     def _append(self, row: list[Any]) -> None:
         with self.path.open("a", newline="") as file:

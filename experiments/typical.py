@@ -19,8 +19,7 @@ runs = Runs("typical", args)
 for dataset in runs.datasets:
     graphs = load(dataset)
     for rate in args.rates or RATES.get(dataset, [0.05, 0.1]):
-        methods = {name: {"methods": name} for name in args.methods if name != "rival"}
-        runs.evaluate(dataset, graphs, rate, methods)
+        runs.evaluate(dataset, rate, [name for name in args.methods if name != "rival"])
         for seed in runs.missing(dataset, rate, "rival") if "rival" in args.methods else []:
             runs.add_rivals(dataset, rate, seed, graphs, hide_labels(graphs.labels, rate, seed))
 

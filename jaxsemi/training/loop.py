@@ -17,11 +17,12 @@ from jaxsemi.graphs.dealing import Deal, Shape, deal, shapes
 from jaxsemi.models.network import Params
 from jaxsemi.progress import Report, silent
 from jaxsemi.training.devices import Grid, room_on_device
-from jaxsemi.training.step import State, Summary, Supervision, Trainer
+from jaxsemi.training.step import Plan, State, Summary, Supervision, Trainer
 
 STACK_BYTES = 2**28  # the batches of one seed that go to a device in one piece
 STEPS_PER_OCTAVE = 32  # batch shapes are rounded up by at most 2%
 CHECKPOINT_SECONDS = 2
+STEPS_PER_CALL = 48  # a call maps its memory anew, which takes about as long as a step
 RUNS_ONCE = {"xla_backend_optimization_level": 0}  # optimising would cost more than it saves
 
 _init = jax.jit(Trainer.init, static_argnums=(0, 3), compiler_options=RUNS_ONCE)
@@ -75,24 +76,31 @@ def train(
         state, history = _resume(grid.spread(fresh), watch.checkpoint)
         state = grid.keep(state)
         saved = time.monotonic()
-        for epoch in range(len(history), passes):
-            rate = grid.spread([np.float32(schedule.rate(epoch))] * len(wave))
-            for place in np.random.default_rng(epoch).permutation(len(stacks)):
-                state = grid.map(trainer.steps, donate=True)(
-                    state, stacks[place], supervision, rate
-                )
-                jax.block_until_ready(state.key)  # or streamed stacks would pile up on the device
-            state, summary = grid.map(trainer.end_epoch, donate=True)(state, supervision)
-            history.append(jax.device_get(summary))
-            require_finite(history[-1].loss, epoch)
+        while len(history) < passes:
+            for place, plan in _plans(schedule, len(history), len(deals[0]), len(stacks)):
+                arguments = stacks[place], supervision, grid.spread([plan] * len(wave))
+                state, summaries = grid.map(trainer.epochs, donate=True)(state, *arguments)
+                summaries = jax.device_get(summaries)  # waits, so streamed stacks do not pile up
+            for epoch in range(plan.sweeps):
+                history.append(Summary(*(leaf[:, :, epoch] for leaf in summaries)))
+                require_finite(history[-1].loss, len(history) - 1)
             if watch.checkpoint and time.monotonic() - saved > CHECKPOINT_SECONDS:
                 _save(state, history, watch.checkpoint)
                 saved = time.monotonic()
-            watch.progress(turn * passes + epoch + 1, len(waves) * passes)
+            watch.progress(turn * passes + len(history), len(waves) * passes)
         curves = jax.tree.map(lambda *epochs: np.stack(epochs, axis=2), *history[:-1])
         del stacks  # before the next wave packs its own
         runs = grid.collect(Trained(state.params, state.statistics, curves))
         yield from runs[: len(seeds) - turn * grid.places]
+
+
+def _plans(schedule: Schedule, epoch: int, batches: int, stacks: int) -> Iterator[tuple[int, Plan]]:
+    """The next calls: one for each stack in an epoch, or one for several epochs of a lone stack."""
+    most = -(-STEPS_PER_CALL // batches) if stacks == 1 else 1
+    rates = np.array([schedule.rate(epoch + ahead) for ahead in range(most)], np.float32)
+    sweeps = min(most, schedule.epochs + 1 - epoch)
+    for turn, place in enumerate(np.random.default_rng(epoch).permutation(stacks).tolist(), 1):
+        yield place, Plan(rates, sweeps, ends=turn == stacks)
 
 
 def _deals(

@@ -52,6 +52,14 @@ class Summary(NamedTuple):
     pseudo_labels: Int[Array, "views classes"]  # the unlabelled graphs given to each class
 
 
+class Plan(NamedTuple):
+    """The work of one call on a stack of batches."""
+
+    rates: Float[Array | np.ndarray, "most"]  # the learning rate of each sweep
+    sweeps: int  # how many of those to make
+    ends: bool  # whether a sweep ends an epoch, or other stacks are still to come
+
+
 @dataclass(frozen=True)
 class Trainer:
     """The paper's method. Its ablations, one view alone and three-view are settings of it."""
@@ -128,6 +136,21 @@ class Trainer:
         key, shuffle = jax.random.split(state.key)
         order = jax.random.permutation(shuffle, len(stack.n_node))
         return jax.lax.scan(one, state._replace(key=key), order)[0]
+
+    def epochs(
+        self, state: State, stack: jraph.GraphsTuple, supervision: Supervision, plan: Plan
+    ) -> tuple[State, Summary]:
+        """Sweep over a stack as planned. The summary has a first axis of sweeps."""
+
+        def sweep(i: Array, carried: tuple[State, Summary]) -> tuple[State, Summary]:
+            state = self.steps(carried[0], stack, supervision, plan.rates[i])
+            ended, summary = self.end_epoch(state, supervision)
+            state = jax.tree.map(lambda a, b: jnp.where(plan.ends, a, b), ended, state)
+            return state, jax.tree.map(lambda past, new: past.at[i].set(new), carried[1], summary)
+
+        one = jax.eval_shape(self.end_epoch, state, supervision)[1]
+        blank = jax.tree.map(lambda x: jnp.zeros((len(plan.rates), *x.shape), x.dtype), one)
+        return jax.lax.fori_loop(0, plan.sweeps, sweep, (state, blank))
 
     def end_epoch(self, state: State, supervision: Supervision) -> tuple[State, Summary]:
         """Renew the pseudo-labels, and keep the epoch's mean norm statistics."""

@@ -14,7 +14,7 @@ from jaxsemi.training import loop, optimiser
 from jaxsemi.training.devices import Grid
 from jaxsemi.training.loop import Schedule, Watch
 from jaxsemi.training.settings import Settings
-from jaxsemi.training.step import Supervision, Trainer
+from jaxsemi.training.step import Plan, Supervision, Trainer
 from tests.samples import one_batch, random_graphs
 
 GRAPHS = random_graphs(24, sizes=(6, 14), edge_labels=2)
@@ -73,13 +73,15 @@ def test_an_interrupted_run_resumes_to_the_same_result(tmp_path, monkeypatch):
         if done == 3:
             raise KeyboardInterrupt
 
+    whole = train()
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", -1)
+    monkeypatch.setattr(loop, "STEPS_PER_CALL", 1)
     checkpoint, epochs = tmp_path / "checkpoint", []
     with pytest.raises(KeyboardInterrupt):
         train(watch=Watch(stop, checkpoint))
     resumed = train(watch=Watch(lambda done, total: epochs.append(done), checkpoint))
     assert epochs == [4, 5, 6]
-    chex.assert_trees_all_equal(resumed, train())
+    chex.assert_trees_all_equal(resumed, whole)
 
     checkpoint.write_bytes(checkpoint.read_bytes()[:100])
     with pytest.raises(InputError, match="Cannot resume"):
@@ -93,17 +95,19 @@ def test_a_loss_that_is_not_finite_stops_the_run():
 
 @pytest.mark.parametrize("platform", ["tpu", "cuda"])
 def test_the_training_program_lowers_for_accelerators(platform):
-    def epoch(state, stack, supervision):
-        return TRAINER.end_epoch(TRAINER.steps(state, stack, supervision, 0.001), supervision)
+    plan = jax.device_put(Plan(np.ones(3, np.float32), 2, True))
 
     def stacked(tree, count):
         return jax.tree.map(lambda x: jax.ShapeDtypeStruct((count, *x.shape), x.dtype), tree)
 
     batch, _ = one_batch(GRAPHS)
     state = jax.eval_shape(lambda b: TRAINER.init(jax.random.PRNGKey(0), b, 24), batch)
-    ten_seeds = stacked((state, stacked(batch, 2), supervision(0)), 10)
+    ten_seeds = stacked((state, stacked(batch, 2), supervision(0), plan), 10)
     text = (
-        jax.jit(jax.vmap(epoch)).trace(*ten_seeds).lower(lowering_platforms=(platform,)).as_text()
+        jax.jit(jax.vmap(TRAINER.epochs))
+        .trace(*ten_seeds)
+        .lower(lowering_platforms=(platform,))
+        .as_text()
     )
     assert "stablehlo.dot_general" in text and "cpu_csr" not in text
 
