@@ -47,7 +47,8 @@ def tokens_of(graphs: GraphSet, rounds: Iterable[Colours]) -> Tokens:
 
 def numbered(owners: np.ndarray, colours: np.ndarray) -> np.ndarray:
     """Hash each colour with how many times its owner has had it before."""
-    order, position = np.argsort(keys := colours ^ mix(owners)), np.arange(len(colours))
+    keys = colours ^ mix(mix(owners))  # twice, or label a of owner b would be label b of owner a
+    order, position = np.argsort(keys), np.arange(len(colours))
     first = keys[order] != np.roll(keys[order], 1)
     repeat = np.empty_like(position)
     repeat[order] = position - np.maximum.accumulate(position * first)
