@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import jax
 import jax.numpy as jnp
@@ -19,7 +19,7 @@ from jaxsemi.data.objects import as_graphset
 from jaxsemi.fewshot.episodes import Members
 from jaxsemi.fewshot.learner import Learner
 from jaxsemi.fewshot.methods import Base, method_named
-from jaxsemi.fewshot.prototypes import Prototypes
+from jaxsemi.fewshot.prototypes import Prototypes, Views
 from jaxsemi.fewshot.settings import FewShotSettings
 from jaxsemi.model import (
     checked_seed,
@@ -71,7 +71,8 @@ class FewShotClassifier(BaseEstimator, FewShotSettings):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train on the labelled graphs of `X`. Without `y`, the labels are the `GraphSet`'s own."""
-        method, settings = method_named(self.method), checked(self, FewShotSettings)
+        method = method_named(self.method)
+        settings = cast(FewShotSettings, checked(self, FewShotSettings))
         seed, (graphs, classes, codes) = checked_seed(self.random_state), _labelled(X, y)
         base = Base(graphs[codes >= 0], Members(classes, codes[codes >= 0]), [seed])
         with progress_bar(self.method, self.verbose) as progress:
@@ -92,10 +93,10 @@ class FewShotClassifier(BaseEstimator, FewShotSettings):
             and len(unlabelled)
             and len(pool := _usable(as_graphset(unlabelled)))
         ):
-            views = list(map(np.vstack, zip(views, self._embed(pool), strict=True)))
+            views = list(map(jnp.vstack, zip(views, self._embed(pool), strict=True)))
             codes = np.append(codes, np.full(len(pool), UNLABELLED))
-        examples, key = list(map(jnp.asarray, views)), jax.random.PRNGKey(model.seed)
-        prototypes = model.learner.prototypes(examples, codes, len(classes), key)
+        key = jax.random.PRNGKey(model.seed)
+        prototypes = model.learner.prototypes(views, codes, len(classes), key)
         self.model_ = model._replace(adapted=NewClasses(classes, jax.device_get(prototypes)))
         return self
 
@@ -139,11 +140,11 @@ class FewShotClassifier(BaseEstimator, FewShotSettings):
             raise NotFittedError("Call adapt with examples of the classes to predict first.")
         return adapted
 
-    def _embed(self, graphs: GraphSet) -> list[np.ndarray]:
-        require_features(self._model.schema, graphs)
+    def _embed(self, graphs: GraphSet) -> Views:
+        graphs = require_features(self._model.schema, graphs)
         if (encoder := self._model.learner.networks) is not None:
             report_unknown(encoder.networks.encoding.encode(graphs).unknown)
-        return self._model.learner.embed(graphs)
+        return list(map(jnp.asarray, self._model.learner.embed(graphs)))
 
 
 def _usable(graphs: GraphSet) -> GraphSet:
