@@ -9,9 +9,9 @@ import numpy as np
 from jaxtyping import Int
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.batches import Packer
 from jaxsemi.graphs.encoding import Encoding
 from jaxsemi.graphs.folding import fold
+from jaxsemi.graphs.packing import Packer
 from jaxsemi.models.choice import Architecture
 from jaxsemi.structure.pool import Pool
 from jaxsemi.structure.view import StructureFit, fit_structure

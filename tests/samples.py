@@ -3,9 +3,9 @@
 import numpy as np
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.batches import Packer
 from jaxsemi.graphs.encoding import Encoding
 from jaxsemi.graphs.folding import fold
+from jaxsemi.graphs.packing import Packer
 
 
 def random_graphs(count=12, seed=0, *, sizes=(1, 12), labels=3, attributes=0, edge_labels=0):

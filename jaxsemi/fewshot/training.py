@@ -18,9 +18,9 @@ from jaxsemi.data.graphset import GraphSet
 from jaxsemi.fewshot.episodes import Members, Roles
 from jaxsemi.fewshot.prototypes import Views, co_refined, plain
 from jaxsemi.fewshot.settings import FewShotSettings
-from jaxsemi.graphs.batches import Packer
 from jaxsemi.graphs.encoding import Encoding
 from jaxsemi.graphs.folding import fold
+from jaxsemi.graphs.packing import Packer
 from jaxsemi.models.network import Networks, Params
 from jaxsemi.progress import Report
 from jaxsemi.task import architecture_for

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxsemi.graphs.batches import Capacity, Packer
+from jaxsemi.graphs.batches import Capacity
+from jaxsemi.graphs.packing import Packer
 
 EDGES_PER_NODE = 32  # how many edges cost a network as much time as one node
 SIZE_NOISE = 0.1  # graphs within about this ratio of each other's size are dealt at random

@@ -4,7 +4,9 @@ Such nodes get equal values in any message-passing network, so one of them and a
 work of all. A star of 3,000 leaves folds to two nodes, and nothing is approximated.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
 import scipy.sparse as sp
@@ -17,6 +19,7 @@ from jaxsemi.graphs.encoding import Encoded, Encoding
 # Long chains take as many rounds as they have nodes. Graphs that have not settled stay unfolded.
 MAX_ROUNDS = 24
 UNSETTLED_SHARE = 0.01
+SHARED_DEPTHS = 2  # DIFFPOOL needs the nodes themselves after its third layer
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Folded:
     incident: sp.csr_array | None  # nodes x tokens: the labels of its edges, counted
     attributes: Float[np.ndarray, "nodes attributes"]
     edge_tokens: Int[np.ndarray, "entries"] | None  # only where every edge is kept
+    early_colours: list[Colours]  # of depths 1 and 2, which nodes of other graphs may share
     mean_size: float
 
     def __len__(self) -> int:
@@ -40,7 +44,9 @@ def fold(graphs: GraphSet, encoding: Encoding, *, merge: bool = True) -> Folded:
     """Encode and fold. Without `merge` every node is kept, for views that need them all."""
     encoded = encoding.encode(graphs)
     nodes = np.arange(graphs.offsets[-1])
-    colours = stable_colours(graphs, _first_colours(encoded)) if merge else nodes
+    rounds = islice(refinements(graphs, _first_colours(encoded)), 1, None)
+    early = list(islice(rounds, SHARED_DEPTHS)) if merge else []
+    colours = stable_colours(graphs, chain(early, rounds)) if merge else nodes
     _, first, inverse = np.unique(colours, return_index=True, return_inverse=True)
     kept = np.sort(first)
     kind = np.searchsorted(kept, first)[inverse].astype(np.int32)
@@ -60,16 +66,17 @@ def fold(graphs: GraphSet, encoding: Encoding, *, merge: bool = True) -> Folded:
         incident=None if edge_tokens is None else of_kept(edge_tokens, encoding.tokens),
         attributes=encoded.attributes[kept],
         edge_tokens=None if merge else edge_tokens,
+        early_colours=[colours[kept] for colours in early],
         mean_size=encoding.mean_size,
     )
 
 
-def stable_colours(graphs: GraphSet, first: Colours) -> Colours:
+def stable_colours(graphs: GraphSet, rounds: Iterator[Colours]) -> Colours:
     """Colours that two nodes share only if they are in one graph and no round tells them apart."""
     graph = graphs.graph_of_node.astype(np.uint64)
     graph_bits = len(graphs).bit_length()
     before: np.ndarray = np.zeros(len(graphs))
-    for depth, colours in enumerate(refinements(graphs, first)):
+    for depth, colours in enumerate(rounds):
         keys = np.sort(graph << (64 - graph_bits) | colours >> graph_bits)
         distinct = 1 + np.bincount(graphs.graph_of_node[1:], keys[1:] != keys[:-1], len(graphs))
         unsettled = np.repeat(distinct > before, graphs.sizes)

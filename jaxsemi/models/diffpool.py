@@ -1,7 +1,6 @@
 """Differentiable pooling (Ying, You, Morris, Ren, Hamilton and Leskovec, 2018)."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import flax.linen as nn
@@ -9,8 +8,8 @@ import jax.numpy as jnp
 import jraph
 from jaxtyping import Array, Bool, Float
 
-from jaxsemi.models.sage import SageStack
-from jaxsemi.models.view import Embedding, FoldedView, Nodes, messages
+from jaxsemi.models.sage import SageStack, Wiring
+from jaxsemi.models.view import Embedding, FoldedView, Nodes
 
 ENTROPY_WEIGHT = 0.01
 EPSILON = 1e-12
@@ -19,10 +18,9 @@ EPSILON = 1e-12
 class Sums(NamedTuple):
     """All that DIFFPOOL asks of a batch, whether its adjacency is dense or sparse."""
 
-    weights: Float[Array, "nodes"]
+    wiring: Wiring
     mean_size: Array | float
-    neighbours: Callable[[Nodes], Nodes]  # A h
-    messages: Callable[[Nodes], Nodes]  # A h, plus the edges' embeddings
+    neighbours: Callable[[Nodes], Nodes]  # A h, without the edges' embeddings
     total: Callable[[Nodes], Array]  # the sum over each graph's nodes
     contract: Callable[[Nodes, Nodes], Array]  # S^T Z for each graph
 
@@ -56,7 +54,7 @@ class DiffPool(FoldedView):
     def pool(self, h: Nodes, sums: Sums, train: bool) -> Embedding:
         def stack(name: str, out: int, h: Nodes, sums: Sums) -> Nodes:
             module = SageStack((self.width, self.width, out), name=name)
-            return module(h, sums.messages, sums.weights, train)
+            return module(h, sums.wiring, train)
 
         z = stack("features", self.width, h, sums)
         log_s = nn.log_softmax(stack("assign", self.clusters, h, sums))
@@ -77,22 +75,21 @@ class DiffPool(FoldedView):
 
 
 def _sparse_sums(graph: jraph.GraphsTuple) -> Sums:
-    layout = graph.globals
+    layout, nodes = graph.globals, graph.globals.levels[-1]
     graphs, chunks = len(layout.index), len(layout.chunk_sum.forward.data)
 
     def chunked(h: Nodes) -> Array:
         return (layout.to_chunks @ h).reshape(chunks, -1, h.shape[1])
 
     def contract(s: Nodes, z: Nodes) -> Array:
-        parts = jnp.einsum("cnk,cnw->ckw", chunked(layout.multiplicity[:, None] * s), chunked(z))
+        parts = jnp.einsum("cnk,cnw->ckw", chunked(nodes.multiplicity[:, None] * s), chunked(z))
         return (layout.chunk_sum @ parts.reshape(chunks, -1)).reshape(graphs, *parts.shape[1:])
 
     return Sums(
-        weights=layout.multiplicity,
+        wiring=Wiring.of(graph),
         mean_size=layout.mean_size,
-        neighbours=lambda h: layout.neighbours @ h,
-        messages=partial(messages, graph),
-        total=lambda h: layout.readout @ h,
+        neighbours=lambda h: nodes.neighbours @ h,
+        total=lambda h: nodes.readout @ h,
         contract=contract,
     )
 
@@ -107,10 +104,9 @@ def _dense_sums(adjacency: Array, mask: Array, mean_size: float) -> Sums:
         return (adjacency @ split(h)).reshape(h.shape)
 
     return Sums(
-        weights=weights.ravel(),
+        wiring=Wiring(neighbours, lambda layer: weights.ravel()),
         mean_size=mean_size,
         neighbours=neighbours,
-        messages=neighbours,
         total=lambda h: jnp.einsum("gn,gnw->gw", weights, split(h)),
         contract=lambda s, z: jnp.einsum("gn,gnk,gnw->gkw", weights, split(s), split(z)),
     )

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import jraph
 
 from jaxsemi.models.norm import BatchNorm
-from jaxsemi.models.view import Embedding, FoldedView, Linear, messages, readout
+from jaxsemi.models.view import Embedding, FoldedView, Linear, messages, on_nodes, readout
 
 
 class GCN(FoldedView):
@@ -17,11 +17,12 @@ class GCN(FoldedView):
 
     @nn.compact
     def __call__(self, graph: jraph.GraphsTuple, train: bool) -> Embedding:
-        h, readouts = graph.nodes.vectors(), []
-        scale = jax.lax.rsqrt(1 + graph.globals.neighbours @ jnp.ones((len(h), 1)))
-        for _ in range(self.layers):
+        graph = on_nodes(graph)  # a layer also sees degrees one step further: colours do not do
+        h, [level], readouts = graph.nodes, graph.globals.levels, []
+        scale = jax.lax.rsqrt(1 + level.neighbours @ jnp.ones((len(h), 1)))
+        for layer in range(self.layers):
             h = scale * h
             h = Linear(self.width, bias=False)(scale * (h + messages(graph, h)))
-            h = nn.relu(BatchNorm()(h, graph.globals.multiplicity, train))
-            readouts.append(readout(graph, h))
+            h = nn.relu(BatchNorm()(h, level.multiplicity, train))
+            readouts.append(readout(graph, layer, h))
         return Embedding(jnp.concatenate(readouts, axis=1))

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import jraph
 
 from jaxsemi.models.norm import BatchNorm
-from jaxsemi.models.view import Embedding, FoldedView, Linear, messages, readout
+from jaxsemi.models.view import Embedding, FoldedView, Linear, messages, passed_on, readout
 
 
 class GIN(FoldedView):
@@ -17,9 +17,10 @@ class GIN(FoldedView):
     @nn.compact
     def __call__(self, graph: jraph.GraphsTuple, train: bool) -> Embedding:
         h, readouts = graph.nodes, []
-        for _ in range(self.layers):
+        for layer in range(self.layers):
             h = Linear(self.width, bias=False)(h + messages(graph, h))
-            h = nn.relu(BatchNorm()(h, graph.globals.multiplicity, train))
+            h = nn.relu(BatchNorm()(h, graph.globals.level(layer).multiplicity, train))
             h = nn.relu(Linear(self.width)(h))
-            readouts.append(readout(graph, h))
+            readouts.append(readout(graph, layer, h))
+            h = passed_on(graph, layer, h)
         return Embedding(jnp.concatenate(readouts, axis=1))

@@ -12,7 +12,7 @@ from jaxtyping import Array, Float
 
 from jaxsemi.errors import InputError
 from jaxsemi.graphs.encoding import UNKNOWN
-from jaxsemi.models.view import Embedding, FoldedView, Linear, Lookup
+from jaxsemi.models.view import Embedding, FoldedView, Linear, Lookup, on_nodes
 
 Tables = Float[Array, "tokens views width"]
 
@@ -65,11 +65,10 @@ class Networks(nn.Module):
             directions = self.param(name, spread, (count, self.width))
             own.append((features.attributes, directions))
             around.append((features.attributes_around, directions))
-        from_edges = None if features.incident is None else features.incident @ table
         return batch._replace(
             nodes=Lookup(tuple(own), messages=Lookup(tuple(around))),
             edges=None if batch.edges is None else table[batch.edges],
-            globals=batch.globals._replace(from_edges=from_edges),
+            globals=batch.globals._replace(table=table),
         )
 
     @nn.nowrap
@@ -102,7 +101,7 @@ def _call(view: nn.Module, graph: jraph.GraphsTuple, train: bool) -> Embedding:
     if isinstance(view, FoldedView):
         return view(graph, train)
     options = {"train": train} if "train" in inspect.signature(view.__call__).parameters else {}
-    out: Any = view(graph._replace(nodes=graph.nodes.vectors(), globals=None), **options)
+    out: Any = view(on_nodes(graph)._replace(globals=None), **options)
     vectors = out.globals if isinstance(out, jraph.GraphsTuple) else out
     if jnp.ndim(vectors) != 2 or len(vectors) != len(graph.n_node):
         raise InputError(

@@ -2,13 +2,30 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple, Self
 
 import flax.linen as nn
 import jraph
 from jaxtyping import Array, Float
 
 from jaxsemi.models.norm import BatchNorm
-from jaxsemi.models.view import Embedding, FoldedView, Linear, Nodes, messages, readout
+from jaxsemi.models.view import Embedding, FoldedView, Linear, Nodes, messages, passed_on, readout
+
+
+class Wiring(NamedTuple):
+    """All that a SAGE stack asks of a batch, whether its adjacency is dense or sparse."""
+
+    neighbour_sum: Callable[[Nodes], Nodes]
+    weights: Callable[[int], Float[Array, "rows"]]  # of a layer's rows, in its norm
+    passed_on: Callable[[int, Nodes], Nodes] = lambda layer, h: h
+
+    @classmethod
+    def of(cls, graph: jraph.GraphsTuple) -> Self:
+        return cls(
+            neighbour_sum=partial(messages, graph),
+            weights=lambda layer: graph.globals.level(layer).multiplicity,
+            passed_on=partial(passed_on, graph),
+        )
 
 
 class SageStack(nn.Module):
@@ -17,19 +34,13 @@ class SageStack(nn.Module):
     It sums, since the mean of constant features is blind to structure.
     """
 
-    widths: tuple[int, ...]
+    widths: tuple[int, int, int]
 
     @nn.compact
-    def __call__(
-        self,
-        h: Nodes,
-        neighbour_sum: Callable[[Nodes], Nodes],
-        weights: Float[Array, "nodes"],
-        train: bool,
-    ) -> Nodes:
-        for width in self.widths:
-            h = Linear(width)(h) + Linear(width, bias=False)(neighbour_sum(h))
-            h = BatchNorm()(nn.relu(h), weights, train)
+    def __call__(self, h: Nodes, wiring: Wiring, train: bool) -> Nodes:
+        for layer, width in enumerate(self.widths):
+            h = Linear(width)(h) + Linear(width, bias=False)(wiring.neighbour_sum(h))
+            h = wiring.passed_on(layer, BatchNorm()(nn.relu(h), wiring.weights(layer), train))
         return h
 
 
@@ -37,10 +48,8 @@ class GraphSAGE(FoldedView):
     """One SAGE stack and a sum readout."""
 
     width: int = 64
-    layers: int = 3
 
     @nn.compact
     def __call__(self, graph: jraph.GraphsTuple, train: bool) -> Embedding:
-        stack = SageStack((self.width,) * self.layers)
-        h = stack(graph.nodes, partial(messages, graph), graph.globals.multiplicity, train)
-        return Embedding(readout(graph, h))
+        h = SageStack((self.width, self.width, self.width))(graph.nodes, Wiring.of(graph), train)
+        return Embedding(readout(graph, -1, h))

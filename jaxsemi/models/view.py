@@ -7,6 +7,7 @@ import flax.linen as nn
 import jraph
 from jaxtyping import Array, Float
 
+from jaxsemi.graphs.batches import Level
 from jaxsemi.graphs.sparse import Matrix
 
 Nodes = Float[Array, "nodes width"]
@@ -21,9 +22,9 @@ class Embedding(NamedTuple):
 
 @dataclass(frozen=True)
 class Lookup:
-    """Input vectors, left as a sum of products X T of features and their embeddings.
+    """A layer's input, left as a sum of products X T that pick rows of smaller tables.
 
-    A first layer then computes X (T W), which multiplies a row for each token, not for each node.
+    The layer then computes X (T W), which multiplies a row for each token or colour, not each node.
     """
 
     terms: tuple[tuple[Matrix | Array, Array], ...]
@@ -65,13 +66,30 @@ class Linear(nn.Module):
 
 
 def messages(graph: jraph.GraphsTuple, h: Nodes | Lookup) -> Any:
-    """For each node, the sum of its neighbours plus the sum of its edges' embeddings."""
+    """For each row, the sum of its neighbours plus the sum of its edges' embeddings."""
     if isinstance(h, Lookup):
         return h.messages
-    neighbours, from_edges = graph.globals.neighbours @ h, graph.globals.from_edges
-    return neighbours if from_edges is None else neighbours + from_edges
+    return _messages(graph, graph.globals.levels[-1], h).vectors()
 
 
-def readout(graph: jraph.GraphsTuple, h: Nodes) -> Float[Array, "graphs width"]:
+def passed_on(graph: jraph.GraphsTuple, layer: int, h: Nodes) -> Any:
+    """The output of a layer, as the input of the next, which may have more rows."""
+    level = graph.globals.level(layer)
+    return h if level.own is None else Lookup(((level.own, h),), _messages(graph, level, h))
+
+
+def readout(graph: jraph.GraphsTuple, layer: int, h: Nodes) -> Float[Array, "graphs width"]:
     """The sum over each graph's nodes, divided by the training set's mean graph size."""
-    return graph.globals.readout @ h / graph.globals.mean_size
+    return graph.globals.level(layer).readout @ h / graph.globals.mean_size
+
+
+def _messages(graph: jraph.GraphsTuple, level: Level, h: Nodes) -> Lookup:
+    from_edges = () if level.incident is None else ((level.incident, graph.globals.table),)
+    return Lookup(((level.neighbours, h), *from_edges))
+
+
+def on_nodes(graph: jraph.GraphsTuple) -> jraph.GraphsTuple:
+    """The batch with a plain vector for each node, and no level but that of the nodes."""
+    layout, vectors = graph.globals, graph.nodes.vectors()
+    nodes = vectors if layout.to_nodes is None else layout.to_nodes @ vectors
+    return graph._replace(nodes=nodes, globals=layout._replace(levels=layout.levels[-1:]))

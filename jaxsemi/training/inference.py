@@ -7,10 +7,11 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.batches import Capacity, Packer
+from jaxsemi.graphs.batches import Capacity
 from jaxsemi.graphs.dealing import deal, shapes
 from jaxsemi.graphs.encoding import Encoding
 from jaxsemi.graphs.folding import fold
+from jaxsemi.graphs.packing import Packer
 from jaxsemi.models.choice import Architecture
 from jaxsemi.models.network import Networks, Params
 
@@ -18,8 +19,8 @@ BATCH_SIZE = 127
 BATCH_NODES = 8192  # smaller batches stay in the processor's cache
 STEPS_PER_OCTAVE = 2  # coarse, so that like inputs meet a program that is already compiled
 # Below this, padding costs less than compiling for another shape.
-SMALLEST = Capacity(
-    graphs=3, nodes=255, edges=1023, chunks=31, around=2047, incident=1023, tokens=255
+SMALLEST = Capacity._make([1023] * len(Capacity._fields))._replace(
+    graphs=3, chunks=31, nodes=255, first_rows=255, second_rows=255, tokens=255
 )
 
 _predict = jax.jit(Networks.predict, static_argnums=0)

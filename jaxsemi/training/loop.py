@@ -12,8 +12,8 @@ import numpy as np
 
 from jaxsemi.errors import InputError
 from jaxsemi.files import atomic
-from jaxsemi.graphs.batches import Packer
 from jaxsemi.graphs.dealing import Deal, Shape, deal, shapes
+from jaxsemi.graphs.packing import Packer
 from jaxsemi.models.network import Params
 from jaxsemi.progress import Report, silent
 from jaxsemi.training.devices import Grid, room_on_device

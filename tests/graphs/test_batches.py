@@ -4,10 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.batches import PADDING, Packer
+from jaxsemi.graphs.batches import PADDING
 from jaxsemi.graphs.dealing import deal, shapes
 from jaxsemi.graphs.encoding import Encoding
 from jaxsemi.graphs.folding import fold
+from jaxsemi.graphs.packing import Packer
 from tests.samples import one_batch, random_graphs
 
 
@@ -23,7 +24,7 @@ def test_padding_follows_jraphs_convention():
     real = np.asarray(jraph.get_edge_padding_mask(batch))
     rows, columns = graphs.adjacency.nonzero()
     assert (batch.receivers[real] == rows).all() and (batch.senders[real] == columns).all()
-    assert batch.globals.multiplicity.sum() == graphs.offsets[-1]
+    assert batch.globals.levels[-1].multiplicity.sum() == graphs.offsets[-1]
 
 
 @given(st.integers(0, 1000), st.integers(1, 9), st.integers(0, 30))

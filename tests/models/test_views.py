@@ -104,17 +104,23 @@ def random_params(networks, batch, tokens, seed):
 
 
 @pytest.mark.parametrize(
-    ("view", "features"),
+    ("view", "levels", "features"),
     [
-        *((view, {"labels": 0}) for view in ("gin", "diffpool")),
-        *((view, {"labels": 2, "attributes": 1, "edge_labels": 2}) for view in PLAIN),
+        *((view, 1, {"labels": 0}) for view in ("gin", "diffpool")),
+        *((view, 3, {"labels": 2, "attributes": 1, "edge_labels": 2}) for view in PLAIN),
+        ("gin", 2, {"labels": 2}),
     ],
 )
-def test_values_and_gradients_equal_the_dense_unfolded_networks(view, features):
+def test_values_and_gradients_equal_the_dense_unfolded_networks(
+    view, levels, features, monkeypatch
+):
     graphs = random_graphs(4, seed=6, sizes=(1, 24), **features)
     graphs = GraphSet.concatenate([graphs, twice_in_one_graph(graphs[1])])
+    monkeypatch.setattr("jaxsemi.graphs.folding.SHARED_DEPTHS", levels - 1)
+    monkeypatch.setattr("jaxsemi.graphs.packing.WORTH_SHARING", 99)
     batch, encoding = one_batch(graphs, steps_per_octave=1)
-    assert batch.globals.multiplicity.max() > 1, "the sample must fold"
+    assert len(batch.globals.levels) == levels
+    assert batch.globals.levels[-1].multiplicity.max() > 1, "the sample must fold"
     networks = Architecture((view,), 2, WIDTH, 2, CLUSTERS).build()
     params, statistics = random_params(networks, batch, encoding.tokens, seed=1)
 

@@ -5,9 +5,9 @@ import optax
 import pytest
 
 from jaxsemi.errors import InputError
-from jaxsemi.graphs.batches import Packer
 from jaxsemi.graphs.encoding import Encoding
 from jaxsemi.graphs.folding import fold
+from jaxsemi.graphs.packing import Packer
 from jaxsemi.models.choice import Architecture
 from jaxsemi.models.network import Params
 from jaxsemi.training import loop, optimiser
