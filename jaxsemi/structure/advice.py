@@ -1,5 +1,6 @@
 """Three answers from the labelled graphs: how good, what to label next, which labels look wrong."""
 
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.structure.pool import Pool
 from jaxsemi.structure.view import StructureFit, fit_structure
+
+CANDIDATES_EACH, MOST_CANDIDATES = 8, 2048
 
 
 class Interval(NamedTuple):
@@ -30,8 +33,8 @@ def estimate(probabilities: np.ndarray, labels: np.ndarray) -> Estimate:
     probabilities, labels = probabilities[labels >= 0], labels[labels >= 0]
     present, counts = np.unique(labels, return_counts=True)
     right = probabilities.argmax(1) == labels
-    recall = np.mean([right[labels == c].mean() for c in present])
-    auc = np.mean([_roc_auc(probabilities[:, c], labels == c) for c in present])
+    recall = fmean(right[labels == c].mean() for c in present)
+    auc = fmean(_roc_auc(probabilities[:, c], labels == c) for c in present)
     balanced_count = len(present) ** 2 / np.sum(1 / counts)
     return Estimate(
         _wilson(right.mean(), len(labels)),
@@ -48,9 +51,24 @@ def without_unlabelled(graphs: GraphSet, labels: np.ndarray, classes: int) -> Es
 
 
 def label_next(pool: Pool, fit: StructureFit, labels: np.ndarray, count: int) -> np.ndarray:
-    """Up to `count` unlabelled graphs that are worth labelling, best first."""
-    unknown = np.flatnonzero(labels < 0)
-    return unknown[np.argsort(fit.probabilities[unknown].max(1))[:count]]
+    """Up to `count` unlabelled graphs that are worth labelling, best first.
+
+    The candidates are the graphs nearest to a tie between two classes. Each pick is the one whose
+    label would most lower the variance of all their scores, given the picks before it.
+    """
+    unknown, process = np.flatnonzero(labels < 0), fit.model.process
+    best_two = np.sort(fit.probabilities[unknown])[:, -2:]
+    doubtful = unknown[np.argsort(best_two[:, -1] - best_two[:, 0])]
+    candidates = doubtful[: min(CANDIDATES_EACH * count, MOST_CANDIDATES)]
+    covariance = process.covariance(fit.model.decisive.added_to(pool.features.take(candidates)))
+    picks: list[np.intp] = []
+    for _ in range(min(count, len(candidates))):
+        variances = covariance.diagonal() + process.noise
+        gains = np.einsum("ij,ij->i", covariance, covariance) / variances
+        gains[picks] = -1
+        picks.append(pick := gains.argmax())
+        covariance -= np.outer(covariance[pick], covariance[pick] / variances[pick])
+    return np.append(candidates[picks], doubtful[MOST_CANDIDATES:count])
 
 
 def suspects(fit: StructureFit, labels: np.ndarray) -> np.ndarray:
@@ -67,7 +85,13 @@ def _roc_auc(scores: np.ndarray, positive: np.ndarray) -> float:
 
 
 def _wilson(share: float, count: float) -> Interval:
-    """The 90% score interval of a share that was seen in `count` trials."""
-    pull = 1.645**2 / count
+    """The 90% score interval of a share that was seen in `count` trials.
+
+    Out-of-sample answers lean on each other's labels, so they count as half as many trials.
+    """
+    pull = 1.645**2 / (count / 2)
     centre, half = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return Interval(float(share), *(float(centre + side) / (1 + pull) for side in (-half, half)))
+    low, high = np.clip(
+        np.array([centre - half, centre + half]) / (1 + pull), [0, share], [share, 1]
+    )
+    return Interval(float(share), float(low), float(high))

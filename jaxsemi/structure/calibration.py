@@ -4,14 +4,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from jaxtyping import Float
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import entr, expit, log_softmax, softmax
 
 from jaxsemi.structure.process import Scores
 
 TINY = 1e-9
 SHARPENINGS = np.geomspace(0.3, 3, 13)
 SHARPENING_WIDTH = 0.4
-TELLING_GAP = 1.9  # standard errors
+TELLING_GAP, TELLING_DOUBT = 1.9, 3.0  # in standard errors
 
 
 class Calibration(NamedTuple):
@@ -30,9 +30,7 @@ class Calibration(NamedTuple):
         sharpness = _sharpness(scores[known], labels[known])
         labelled_shares = _shares(labels[known], scores.shape[1])
         logits = sharpness * scores
-        pool_shares = _pool_shares(
-            logits, known, labelled_shares, _gap(scores, known, labelled_shares)
-        )
+        pool_shares = _pool_shares(logits, labels, _gap(scores, known, labelled_shares))
         bias = _matching_bias(logits, pool_shares)
         logits[known] += np.log(labelled_shares / pool_shares)
         return cls(sharpness, bias), softmax(logits + bias, axis=1)
@@ -91,14 +89,26 @@ def _gap(scores: Scores, known: np.ndarray, shares: np.ndarray) -> float:
     )
 
 
-def _pool_shares(logits: Scores, known: np.ndarray, labelled: np.ndarray, gap: float) -> np.ndarray:
+def _pool_shares(logits: Scores, labels: np.ndarray, gap: float) -> np.ndarray:
     """The pool's class shares: between the labelled graphs' and those that the scores imply.
 
     The scores count where the labels are plainly no random sample, or the classes plainly apart.
     """
-    logits, implied = logits + _matching_bias(logits[known], labelled), labelled
-    explained = softmax(logits, axis=1).var(0).sum() / max(1 - labelled @ labelled, TINY)
-    for _ in range(10):  # expectation-maximisation
+    known = labels >= 0
+    labelled = _shares(labels[known], logits.shape[1])
+    logits = logits + _matching_bias(logits[known], labelled)
+    probabilities = softmax(logits, axis=1)
+    implied = predicted = probabilities.mean(0) + TINY
+    # If graphs were picked by class, predictions understate the shift: iterate (EM).
+    for _ in range(9):
         implied = softmax(logits + np.log(implied / labelled), axis=1).mean(0) + TINY
+    # If they were picked for being doubtful, predictions are right as they stand.
+    doubt = entr(probabilities).sum(1)
+    excess = np.average(doubt[known], weights=(predicted / labelled)[labels[known]]) - doubt.mean()
+    implied += expit(2 * (excess * np.sqrt(known.sum()) / (doubt.std() + TINY) - TELLING_DOUBT)) * (
+        predicted - implied
+    )
+
+    explained = probabilities.var(0).sum() / max(1 - labelled @ labelled, TINY)
     trust = max(expit(5 * (gap - TELLING_GAP)), min(explained, 1) ** 2)
     return labelled + trust * (implied - labelled)

@@ -28,7 +28,7 @@ class Census(NamedTuple):
             common.append(kinds[np.argsort(-counts, kind="stable")[:KINDS_PER_FAMILY]])
         return cls(Vocabulary(np.unique(np.concatenate(common))), by_degree)
 
-    def count(self, graphs: GraphSet) -> Table:
+    def counts(self, graphs: GraphSet) -> Table:
         """The count of each kind, then the counts over the number of nodes."""
         families = _families(graphs, self.by_degree)
         counts = sum(self.kinds.tally(*family, len(graphs)).toarray() for family in families)

@@ -95,7 +95,7 @@ _KERNELS = (
     (_overlap, 0.6),
     (_overlap, 0.3),
     (_linear, 0.25),
-    (_linear, 0.2),
+    (_linear, 0.4),
     (_radial, 0.5),
     (_linear, 0.1),
     (_radial, 0.15),

@@ -31,7 +31,7 @@ class Novelty(NamedTuple):
         return cls(examples, limits), (measures > limits).any(1)
 
     def unfamiliar(self, features: Features, sizes: np.ndarray) -> np.ndarray:
-        return (_measures(features, sizes, self.examples) > self.limits).any(1)
+        return np.any(_measures(features, sizes, self.examples) > self.limits, axis=1)
 
 
 def _outline(features: Features) -> Table:

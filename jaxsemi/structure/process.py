@@ -22,6 +22,7 @@ class Process(NamedTuple):
 
     landmarks: Features
     weights: Float[np.ndarray, "kernels"]
+    noise: float
     coefficients: Float[np.ndarray, "landmarks classes"]
 
     @classmethod
@@ -30,7 +31,7 @@ class Process(NamedTuple):
 
         The first graphs become the landmarks. If they are all there is, the fit is exact.
         """
-        weights, noise = weights[:-1], weights[-1]
+        weights, noise = weights[:-1], float(weights[-1])
         landmarks = features.take(np.arange(len(targets))[:LANDMARKS])
         gram = _kernel(landmarks, landmarks, weights)
         if len(targets) <= LANDMARKS:
@@ -43,13 +44,20 @@ class Process(NamedTuple):
                 gram + 0.01 * np.eye(LANDMARKS)
             )  # equal landmarks make gram singular
             coefficients, residuals = _regress(rows, features, targets, penalty)
-        return cls(landmarks, weights, coefficients), targets - residuals
+        return cls(landmarks, weights, noise, coefficients), targets - residuals
 
     def scores(self, features: Features) -> Scores:
         parts = (features.take(run) for run in runs(np.arange(len(features.shape))))
         return np.vstack(
             [_kernel(part, self.landmarks, self.weights) @ self.coefficients for part in parts]
         )
+
+    def covariance(self, features: Features) -> Kernel:
+        """The covariance of the scores of some graphs, given the landmarks' labels."""
+        gram = _kernel(self.landmarks, self.landmarks, self.weights)
+        root = cholesky(gram + self.noise * np.eye(len(gram)), lower=True)
+        known = solve_triangular(root, _kernel(self.landmarks, features, self.weights), lower=True)
+        return _kernel(features, features, self.weights) - known.T @ known
 
 
 def best_weights(features: Features, targets: Scores) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.colours import label_colours, mix, refinements
+from jaxsemi.graphs.colours import Colours, combine, label_colours, mix, refinements
 from jaxsemi.structure.tokens import Tokens, Vocabulary, tokens_of
 
 ROUNDS = 5
@@ -18,7 +18,7 @@ class Subtrees(NamedTuple):
 
     vocabulary: Vocabulary
     by_degree: bool
-    coarse: bool  # start from the first label column alone, or from the degree's log
+    coarse: bool  # start from the first label column alone, or use roles if there is none
     edge_labels: bool
 
     @classmethod
@@ -36,8 +36,17 @@ class Subtrees(NamedTuple):
 
 
 def _tokens(graphs: GraphSet, by_degree: bool, coarse: bool, edge_labels: bool) -> Tokens:
-    if coarse:
-        colours = mix(np.frexp(graphs.degrees)[1] if by_degree else graphs.node_labels[:, 0])
-    else:
-        colours = label_colours(graphs, by_degree)
+    if coarse and by_degree:
+        return tokens_of(graphs, _roles(graphs))
+    colours = mix(graphs.node_labels[:, 0]) if coarse else label_colours(graphs, by_degree)
     return tokens_of(graphs, islice(refinements(graphs, colours, edge_labels=edge_labels), ROUNDS))
+
+
+def _roles(graphs: GraphSet) -> list[Colours]:
+    """Colours from the rough sizes of degrees around a node. Exact ones rarely recur near hubs."""
+    adjacency, degree = graphs.adjacency, np.maximum(graphs.degrees, 1)
+    around, inflow = adjacency @ degree / degree, adjacency @ (1 / degree)
+    measures = degree, around, inflow, adjacency @ around / degree, inflow / degree
+    # Bins double in width. No ratio lies on an edge, where rounding could tip it either way.
+    bins = [np.frexp(np.e * measure + 0.5)[1] for measure in measures]
+    return [combine(bins[i], bins[i - 1], np.array(i)) for i in range(len(bins))]

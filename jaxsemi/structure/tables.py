@@ -59,7 +59,7 @@ def _measure(graphs: GraphSet, census: Census, ranks: Ranks) -> tuple[Table, np.
         labels = label_colours(part, census.by_degree)
         blocks = (
             shape_features(part),
-            census.count(part),
+            census.counts(part),
             moments(part, ranks),
             cloud(part, ranks, labels),
         )

@@ -63,13 +63,11 @@ def cosines(a: sp.csr_array, b: sp.csr_array) -> Float[np.ndarray, "a b"]:
     """
     in_a, in_b = (np.bincount(x.indices, minlength=x.shape[1]) for x in (a, b))
     pairs = in_a * in_b
-    common = pairs > a.shape[0] * b.shape[0] / 1000
-    common &= in_b > b.shape[0] / 100
+    common = (pairs > a.shape[0] * b.shape[0] / 300) & (in_b > b.shape[0] / 50)
     rare = (pairs > 0) & ~common
     shared = (a[:, rare].astype(np.float32) @ b[:, rare].T).toarray()
-    shared += (
-        a[:, common].astype(np.float32).toarray() @ b[:, common].astype(np.float32).toarray().T
-    )
+    left, right = (x[:, common].toarray().astype(np.float32) for x in (a, b))
+    shared += left @ right.T
     shared *= _inverse_lengths(a)[:, None]
     shared *= _inverse_lengths(b)
     return shared

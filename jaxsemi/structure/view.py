@@ -14,6 +14,7 @@ from jaxsemi.structure.process import Process
 from jaxsemi.structure.shape import Table
 
 TUNING_LABELS = 800
+EXTRA_NOISE = 2  # classes are no Gaussian targets, and the evidence fits them too closely
 
 
 class StructureModel(NamedTuple):
@@ -51,6 +52,7 @@ def fit_structure(pool: Pool, labels: np.ndarray, classes: int) -> StructureFit:
     known, unknown = _rare_classes_first(labels), np.flatnonzero(labels < 0)
     few = known[:TUNING_LABELS]
     decisive, weights = choose_kernel(pool.features.take(few), labels[few], classes)
+    weights[-1] *= EXTRA_NOISE
     features, targets = decisive.added_to(pool.features), targets_of(labels[known], classes)
     scores = np.empty((len(labels), classes))
     process, scores[known] = Process.fit(features.take(known), targets, weights)

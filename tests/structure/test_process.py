@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from scipy.special import softmax
+from scipy.stats import multivariate_normal
+
+from jaxsemi.structure import process
+from jaxsemi.structure.calibration import Calibration, targets_of
+from jaxsemi.structure.kernels import kernels
+from jaxsemi.structure.pool import Pool
+from jaxsemi.structure.process import Process, best_weights
+from tests.samples import random_graphs
+
+FEATURES = Pool.of(random_graphs(30, sizes=(4, 12))).features
+TARGETS = targets_of(np.arange(30) % 2, 2)
+WEIGHTS = np.array([1, 0.3, 0.5, 0.2, 0.4])
+
+
+def gram(weights):
+    return np.tensordot(weights[:-1], list(kernels(FEATURES, FEATURES)), 1) + 1
+
+
+def refits(predict):
+    return [predict(np.arange(30) != i)[i] for i in range(30)]
+
+
+def test_scores_and_left_out_scores_match_refitting():
+    kernel = gram(WEIGHTS)
+
+    def predict(kept):
+        noisy = kernel[kept][:, kept] + 0.4 * np.eye(kept.sum())
+        return kernel[:, kept] @ np.linalg.solve(noisy, TARGETS[kept])
+
+    fitted, left_out = Process.fit(FEATURES, TARGETS, WEIGHTS)
+    np.testing.assert_allclose(fitted.scores(FEATURES), predict(np.ones(30, bool)), atol=1e-4)
+    np.testing.assert_allclose(left_out, refits(predict), atol=1e-4)
+    posterior = kernel - kernel @ np.linalg.solve(kernel + 0.4 * np.eye(30), kernel)
+    np.testing.assert_allclose(fitted.covariance(FEATURES), posterior, atol=1e-4)
+
+
+def test_beyond_the_landmarks_every_label_counts(monkeypatch):
+    monkeypatch.setattr(process, "LANDMARKS", 10)
+    kernel = gram(WEIGHTS)[:, :10]
+
+    def predict(kept):
+        precision = kernel[kept].T @ kernel[kept] + 0.4 * (kernel[:10] + 0.01 * np.eye(10))
+        return kernel @ np.linalg.solve(precision, kernel[kept].T @ TARGETS[kept])
+
+    fitted, left_out = Process.fit(FEATURES, TARGETS, WEIGHTS)
+    np.testing.assert_allclose(fitted.scores(FEATURES), predict(np.ones(30, bool)), atol=1e-4)
+    np.testing.assert_allclose(left_out, refits(predict), atol=1e-4)
+
+
+def test_the_weights_are_the_most_probable_ones():
+    def log_posterior(weights):
+        evidence = multivariate_normal(cov=gram(weights) + weights[-1] * np.eye(30))
+        drift = np.log(weights / [*FEATURES.priors(), process.NOISE_PRIOR]) / process.PRIOR_WIDTH
+        return evidence.logpdf(2 * TARGETS[:, 0]) - drift @ drift / 2
+
+    best = best_weights(FEATURES, TARGETS)
+    for step in np.vstack([np.eye(5), -np.eye(5)]):
+        assert log_posterior(best * 1.3**step) < log_posterior(best)
+
+
+def two_bells(share, apart=2.0):
+    rng = np.random.default_rng(0)
+    truth = (rng.random(6000) < share).astype(int)
+    score = (apart * (truth - 0.5) + rng.normal(size=6000)) / 4
+    return np.column_stack([-score, score]), truth
+
+
+def test_calibration_recovers_the_true_probabilities():
+    scores, truth = two_bells(0.3)
+    _, probabilities = Calibration.fit(scores, np.where(np.arange(6000) < 2000, truth, -1))
+    exact = softmax(4 * scores + np.log([0.7, 0.3]), axis=1)
+    assert np.abs(probabilities - exact).mean() < 0.02
+
+
+@pytest.mark.parametrize(("share", "counts"), [(0.5, (150, 50)), (0.1, (100, 100))])
+def test_labels_picked_by_class_do_not_set_the_pools_shares(share, counts):
+    scores, truth = two_bells(share)
+    labels = np.full(6000, -1)
+    for c, count in enumerate(counts):
+        labels[np.flatnonzero(truth == c)[:count]] = c
+    assert Calibration.fit(scores, labels)[1][:, 1].mean() == pytest.approx(share, abs=0.05)
+
+
+def test_labels_picked_for_doubt_do_not_set_the_pools_shares():
+    scores, truth = two_bells(0.2)
+    chosen = (np.abs(scores[:, 1] - 0.17) < 0.05) | (np.arange(6000) < 200)
+    _, probabilities = Calibration.fit(scores, np.where(chosen, truth, -1))
+    assert probabilities[:, 1].mean() == pytest.approx(0.2, abs=0.04)
