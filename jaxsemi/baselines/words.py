@@ -43,7 +43,7 @@ def gensim_models(method: str) -> ModuleType:
         from gensim import models
     except ImportError as error:
         raise InputError(
-            f"The {method} baseline needs gensim: pip install 'jaxsemi[baselines]'."
+            f"The {method} baseline needs gensim: pip install gensim, or the baselines extra."
         ) from error
     return models
 

@@ -12,6 +12,7 @@ import jax
 import jax.numpy as jnp
 import jraph
 import numpy as np
+from jax.flatten_util import ravel_pytree
 from jaxtyping import Array, Int
 
 from jaxsemi.data.graphset import GraphSet
@@ -120,11 +121,11 @@ class EpisodeTrainer:
 
         def one(state: State, _: None) -> tuple[State, tuple]:
             state, loss = self.step(state, bank, rate)
-            return state, (loss, state.statistics)
+            return state, (loss, ravel_pytree(state.statistics)[0])
 
-        state, seen = jax.lax.scan(one, state, length=EPISODES_PER_EPOCH)
-        loss, statistics = jax.tree.map(lambda steps: steps.mean(0), seen)
-        return state._replace(statistics=statistics, epoch=state.epoch + 1), loss
+        state, (loss, seen) = jax.lax.scan(one, state, length=EPISODES_PER_EPOCH)
+        statistics = ravel_pytree(state.statistics)[1](jnp.median(seen, 0))
+        return state._replace(statistics=statistics, epoch=state.epoch + 1), loss.mean()
 
 
 _init = jax.jit(EpisodeTrainer.init, static_argnums=0, compiler_options=RUNS_ONCE)

@@ -11,8 +11,8 @@ EPSILON = 1e-5
 class BatchNorm(nn.Module):
     """(x - mean) / deviation * scale + bias, with weighted statistics.
 
-    Training uses the batch's statistics and stores them; the trainer averages those of a last
-    pass. Prediction uses the stored ones, so it never depends on batch mates.
+    Training uses the batch's statistics and stores them; the trainer keeps their median over a
+    last pass. Prediction uses the stored ones, so it never depends on batch mates.
     """
 
     @nn.compact

@@ -9,6 +9,7 @@ import flax.serialization
 import jax
 import jraph
 import numpy as np
+from jax.flatten_util import ravel_pytree
 
 from jaxsemi.errors import InputError
 from jaxsemi.files import atomic
@@ -25,7 +26,7 @@ CHECKPOINT_SECONDS = 2
 STEPS_PER_CALL = 48  # a call maps its memory anew, which takes about as long as a step
 RUNS_ONCE = {"xla_backend_optimization_level": 0}  # optimising would cost more than it saves
 
-_init = jax.jit(Trainer.init, static_argnums=(0, 3), compiler_options=RUNS_ONCE)
+_init = jax.jit(Trainer.init, static_argnums=(0, 3, 4), compiler_options=RUNS_ONCE)
 
 
 class Schedule(NamedTuple):
@@ -72,7 +73,7 @@ def train(
         supervision = grid.keep(grid.spread([supervisions[i] for i in wave]))
         example = packer.pack(deals[0][0], common[0].capacity)
         keys = [jax.random.PRNGKey(seeds[i]) for i in wave]
-        fresh = [_init(trainer, key, example, len(packer.sizes)) for key in keys]
+        fresh = [_init(trainer, key, example, len(packer.sizes), len(deals[0])) for key in keys]
         state, history = _resume(grid.spread(fresh), watch.checkpoint)
         state = grid.keep(state)
         saved = time.monotonic()
@@ -90,8 +91,11 @@ def train(
             watch.progress(turn * passes + len(history), len(waves) * passes)
         curves = jax.tree.map(lambda *epochs: np.stack(epochs, axis=2), *history[:-1])
         del stacks  # before the next wave packs its own
-        runs = grid.collect(Trained(state.params, state.statistics, curves))
-        yield from runs[: len(seeds) - turn * grid.places]
+        runs = grid.collect((state.params, state.tally.statistics, curves))
+        unflatten = ravel_pytree(fresh[0].statistics)[1]
+        for params, recent, curve in runs[: len(seeds) - turn * grid.places]:
+            # Not the mean: one outsize graph can give its batch a thousand times the variance.
+            yield Trained(params, jax.device_get(unflatten(np.median(recent, 0))), curve)
 
 
 def _plans(schedule: Schedule, epoch: int, batches: int, stacks: int) -> Iterator[tuple[int, Plan]]:

@@ -17,6 +17,8 @@ from jaxsemi.training.losses import LogP, Targets
 from jaxsemi.training.pseudo_labels import PseudoLabels
 from jaxsemi.training.settings import Settings
 
+RECENT_BATCHES = 31
+
 
 class Supervision(NamedTuple):
     """All that a run knows of the classes. Hidden labels are already gone."""
@@ -26,11 +28,15 @@ class Supervision(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """Sums over the graphs that an epoch has met so far."""
+    """What the steps of an epoch have met so far."""
 
-    graphs: Array
-    loss: Array
-    statistics: Float[Array, "all"]
+    steps: Array
+    loss: Array  # their sum
+    statistics: Float[Array, "recent all"]  # of the latest batches, flattened
+
+    def add(self, loss: Array, statistics: Any) -> "Tally":
+        slot = self.statistics.at[self.steps % len(self.statistics)]
+        return Tally(self.steps + 1, self.loss + loss, slot.set(ravel_pytree(statistics)[0]))
 
 
 class State(NamedTuple):
@@ -68,16 +74,17 @@ class Trainer:
     settings: Settings
     tokens: int
 
-    def init(self, key: Array, batch: jraph.GraphsTuple, graphs: int) -> State:
+    def init(self, key: Array, batch: jraph.GraphsTuple, graphs: int, batches: int) -> State:
         key, weights = jax.random.split(key)
         params, statistics = self.networks.create(weights, batch, self.tokens)
         views, classes = len(self.networks.views), self.networks.classes
+        recent = jnp.zeros((min(batches, RECENT_BATCHES), len(ravel_pytree(statistics)[0])))
         return State(
             params=params,
             moments=optimiser.init(params),
             statistics=statistics,
             pseudo=pseudo_labels.init(views, graphs, classes),
-            tally=_empty_tally(statistics),
+            tally=Tally(jnp.zeros((), jnp.int32), jnp.zeros(()), recent),
             epoch=jnp.zeros((), jnp.int32),
             key=key,
         )
@@ -98,9 +105,7 @@ class Trainer:
         (loss, (log_p, statistics)), grads = differentiate(state.params.used_by(batch))
         params, moments = optimiser.update(state.params, state.moments, grads, batch, rate)
         pseudo = state.pseudo._replace(seen=state.pseudo.seen.at[:, index].set(log_p, mode="drop"))
-        graphs = (index != PADDING).sum()
-        met = Tally(jnp.ones(()), loss, ravel_pytree(statistics)[0])
-        tally = jax.tree.map(lambda t, x: t + graphs * x, state.tally, met)
+        tally = state.tally.add(loss, statistics)
         return State(params, moments, statistics, pseudo, tally, state.epoch, key)
 
     def loss(self, log_p: LogP, index: Array, state: State, supervision: Supervision) -> Array:
@@ -153,26 +158,21 @@ class Trainer:
         return jax.lax.fori_loop(0, plan.sweeps, sweep, (state, blank))
 
     def end_epoch(self, state: State, supervision: Supervision) -> tuple[State, Summary]:
-        """Renew the pseudo-labels, and keep the epoch's mean norm statistics."""
+        """Renew the pseudo-labels, and sum the epoch up."""
         key, ties = jax.random.split(state.key)
         labels, tally, epoch = supervision.labels, state.tally, state.epoch + 1
         said = state.pseudo.seen.argmax(-1)
         given = jax.nn.one_hot(jnp.where(labels < 0, said, -1), self.networks.classes, dtype=int)
         summary = Summary(
-            loss=tally.loss / tally.graphs,
+            loss=tally.loss / tally.steps,
             accuracy=(said == labels).sum(1) / (labels >= 0).sum(),
             agreement=losses.mean_over(labels < 0, said[0] == said[-1]),
             pseudo_labels=given.sum(1),
         )
         state = state._replace(
-            statistics=ravel_pytree(state.statistics)[1](tally.statistics / tally.graphs),
             pseudo=pseudo_labels.renew(state.pseudo, labels, epoch, ties, self.settings),
-            tally=_empty_tally(state.statistics),
+            tally=Tally(0 * tally.steps, 0 * tally.loss, tally.statistics),
             epoch=epoch,
             key=key,
         )
         return state, summary
-
-
-def _empty_tally(statistics: Any) -> Tally:
-    return Tally(jnp.zeros(()), jnp.zeros(()), jnp.zeros_like(ravel_pytree(statistics)[0]))

@@ -101,7 +101,7 @@ def test_the_training_program_lowers_for_accelerators(platform):
         return jax.tree.map(lambda x: jax.ShapeDtypeStruct((count, *x.shape), x.dtype), tree)
 
     batch, _ = one_batch(GRAPHS)
-    state = jax.eval_shape(lambda b: TRAINER.init(jax.random.PRNGKey(0), b, 24), batch)
+    state = jax.eval_shape(lambda b: TRAINER.init(jax.random.PRNGKey(0), b, 24, 2), batch)
     ten_seeds = stacked((state, stacked(batch, 2), supervision(0), plan), 10)
     text = (
         jax.jit(jax.vmap(TRAINER.epochs))
