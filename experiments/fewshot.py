@@ -9,14 +9,12 @@ METHODS = [
     *("graph2vec", "skipgram", "rgm", "wl-svm"),
 ]
 UNLABELLED = 20
-QUICK_SETTINGS = {"width": 8, "alpha_gin": 1, "clusters": 2, "episodes": 10}
 
 flags = parser(__doc__, ["mini-REM12K", "mini-MGCD"])
 flags.add_argument("--methods", nargs="+", default=METHODS)
 flags.add_argument("--shots", nargs="+", type=int, default=[1, 5, 10])
 args = flags.parse_args()
 runs = Runs("fewshot", args)
-settings = ({"epochs": runs.epochs} if runs.epochs else {}) | (QUICK_SETTINGS if runs.quick else {})
 
 for dataset in runs.datasets:
     data = "mini-MGCD" if dataset == QUICK else dataset
@@ -26,7 +24,7 @@ for dataset in runs.datasets:
             if methods := [m for m in args.methods if seed in runs.missing(dataset, rate, m)]:
                 episode = {"shots": shots, "unlabelled": UNLABELLED}
                 result = jaxsemi.evaluate_few_shot(
-                    data, methods=methods, seeds=[seed], **episode, **settings
+                    data, methods=methods, seeds=[seed], **episode, **runs.settings
                 )
                 for name, scores in result["results"].items():
                     [accuracy] = scores["accuracy"]

@@ -23,7 +23,7 @@ SCORES = ["accuracy", "balanced_accuracy", "roc_auc", "calibration_error", "seco
 RIVALS = ["wl_svm", "wl_forest", "profile_forest"]
 DEFAULT = "default"  # in the epochs column: the method's own number
 QUICK = "quick"  # the generated data set of --quick
-QUICK_SETTINGS = {"width": 8, "alpha_gin": 1, "clusters": 2, "num_pre": 1}
+QUICK_SIZES = {"width": 8, "alpha_gin": 1, "clusters": 2}
 
 
 def parser(doc: str | None, datasets: Sequence[str], seeds: int = 10) -> argparse.ArgumentParser:
@@ -60,7 +60,8 @@ class Runs:
         self.datasets = [QUICK] if args.quick else args.datasets if args.seeds else []
         self.seeds = min(args.seeds, 1) if args.quick else args.seeds
         self.epochs = 2 if args.quick else args.epochs
-        self.settings = {"epochs": self.epochs} | (QUICK_SETTINGS if self.quick else {})
+        self.settings = QUICK_SIZES if self.quick else {}
+        self.settings = self.settings | ({"epochs": self.epochs} if self.epochs else {})
         self.path = (args.out or (Path(QUICK) if args.quick else RESULTS)) / f"{name}.csv"
         if not self.path.exists():
             self.path.parent.mkdir(parents=True, exist_ok=True)

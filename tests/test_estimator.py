@@ -135,3 +135,9 @@ def test_it_fits_into_scikit_learn():
     assert make_pipeline(model, LogisticRegression()).fit(graphs, y).score(graphs, y) == 1
     search = GridSearchCV(model, {"method": ["structure", "wl-svm"]}, cv=3, error_score="raise")
     assert search.fit(GRAPHS, GRAPHS.labels).best_score_ > 0.8
+
+
+def test_one_outsize_graph_does_not_spoil_the_norm_statistics():
+    giant = random_graphs(2, sizes=(900, 901), attributes=1, edge_labels=2)[1]
+    graphs = GraphSet.concatenate([GRAPHS, giant])
+    assert classifier("diffpool", batch_size=12).fit(graphs).score(GRAPHS) > 0.9
