@@ -115,8 +115,10 @@ def method_named(name: str) -> Method:
 
 
 def taught_schedule(graphs: int, s: Settings) -> Schedule:
-    """With a teacher, 20 epochs do, in batches small enough to give each some 16 steps."""
-    epochs, batch_size = s.epochs or 20, min(max(graphs // 16, 16), 128)
+    """With a teacher, some 300 to 4,000 steps do: small batches for few graphs, and few epochs
+    for many."""
+    epochs = s.epochs or min(max(500_000 // graphs, 5), 20)
+    batch_size = min(max(graphs // 16, 16), 128)
     return _schedule(Schedule(epochs, batch_size, 0.004, max(epochs // 5, 1)), s)
 
 

@@ -90,8 +90,7 @@ def _rdkit() -> Iterator[Any]:
         from rdkit import Chem, rdBase
     except ImportError:
         raise InputError(
-            "Reading molecules needs rdkit. Install it with `pip install rdkit`, "
-            "or install jaxsemi[molecules]."
+            "Reading molecules needs rdkit: pip install rdkit, or the molecules extra."
         ) from None
     with rdBase.BlockLogs():
         yield Chem

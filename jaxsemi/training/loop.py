@@ -95,7 +95,8 @@ def train(
         unflatten = ravel_pytree(fresh[0].statistics)[1]
         for params, recent, curve in runs[: len(seeds) - turn * grid.places]:
             # Not the mean: one outsize graph can give its batch a thousand times the variance.
-            yield Trained(params, jax.device_get(unflatten(np.median(recent, 0))), curve)
+            statistics = unflatten(jax.numpy.asarray(np.median(recent, 0)))
+            yield Trained(params, jax.device_get(statistics), curve)
 
 
 def _plans(schedule: Schedule, epoch: int, batches: int, stacks: int) -> Iterator[tuple[int, Plan]]:

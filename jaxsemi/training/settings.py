@@ -38,7 +38,7 @@ class Settings(NetworkSettings):
     """Settings of the networks and their training. None leaves the choice to the method."""
 
     epochs: int | None = None
-    """Passes over the graphs: 200 for paper, 300 for one view, about 20 for three-view."""
+    """Passes over the graphs: 200 for paper, 300 for one view, 5 to 20 for three-view."""
     batch_size: int | None = None
     """Graphs in a batch: 128, and at most that for three-view."""
     learning_rate: float | None = None

@@ -126,7 +126,7 @@ def test_vectors_repeat_in_a_process_with_another_hash_seed(tmp_path):
 @pytest.mark.parametrize("kind", [Graph2Vec, SkipGram])
 def test_missing_gensim_names_the_extra(kind, monkeypatch):
     monkeypatch.setitem(sys.modules, "gensim", None)
-    with pytest.raises(InputError, match=r"jaxsemi\[baselines\]"):
+    with pytest.raises(InputError, match="pip install gensim"):
         kind.fit(POOL, 0)
 
 
