@@ -13,7 +13,7 @@ from jaxsemi.baselines.rgm import Rgm
 from jaxsemi.baselines.skipgram import SkipGram
 from jaxsemi.baselines.svm import fit_svm
 from jaxsemi.errors import InputError
-from jaxsemi.predictor import Evidence, Predictor, Probabilities, tempered
+from jaxsemi.predictor import SHARPENING, Evidence, Predictor, Probabilities, tempered
 from jaxsemi.task import NetworksFit, Task
 from jaxsemi.training.loop import Schedule, Watch
 from jaxsemi.training.settings import Settings
@@ -40,11 +40,10 @@ Method = Callable[[Task, Settings, Watch], Iterator[Fit]]
 
 def three_view(task: Task, s: Settings, watch: Watch) -> Iterator[Fit]:
     """The structure view labels every graph, the networks learn from it, and all three vote."""
+    guesses = (tempered(fit.probabilities, 1 / SHARPENING) for fit in task.structure)
     teachers = [
-        np.where(
-            labels[:, None] < 0, tempered(fit.probabilities, 0.5), np.eye(task.classes)[labels]
-        )
-        for fit, labels in zip(task.structure, task.labels, strict=True)
+        np.where(labels[:, None] < 0, guess, np.eye(task.classes)[labels])
+        for guess, labels in zip(guesses, task.labels, strict=True)
     ]
     schedule = taught_schedule(len(task.graphs), s)
     pupils = task.networks(_without_pseudo_labels(s), schedule, watch, teachers)

@@ -17,7 +17,8 @@ from jaxsemi.training.inference import TrainedNetworks
 
 Probabilities = Float[np.ndarray, "graphs classes"]
 
-STRUCTURE_WEIGHT = 2  # as much as both networks together
+STRUCTURE_WEIGHT = 4  # twice as much as both networks together
+SHARPENING = 2  # taught networks learn this power of the structure view's probabilities
 
 
 class Evidence(NamedTuple):
@@ -55,6 +56,7 @@ class Predictor(NamedTuple):
             return self.svm.predict_proba(evidence.vectors)
         views = [] if evidence.networks is None else list(evidence.networks)
         if evidence.structure is not None:
+            views = [tempered(view, SHARPENING) for view in views]  # back on the teacher's scale
             views += [evidence.structure] * STRUCTURE_WEIGHT
         return tempered(np.mean(views, axis=0), self.temperature)
 
