@@ -72,6 +72,8 @@ runs = Runs("generalisation", args)
 
 for dataset in ["attributes"] if runs.datasets == [QUICK] else runs.datasets:
     for rate in [0.04] if dataset.endswith(("-20", "-60")) else args.rates:
+        if dataset in UNSEEN[:-1]:  # all seeds in one call compile the networks once
+            runs.evaluate(dataset, rate, [name for name in args.methods if name != "rival"])
         for method in args.methods:
             for seed in runs.missing(dataset, rate, method):
                 graphs, y = case(dataset, rate, seed)

@@ -12,6 +12,7 @@ os.environ.setdefault(
     "JAX_COMPILATION_CACHE_DIR", str(Path(__file__).parents[1] / ".pytest_cache/jax")
 )
 os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")  # programs here run for moments
 
 REAL_DATA = Path(os.environ.get("JAXSEMI_DATA", Path(__file__).parents[2] / "shared" / "data"))
 

@@ -166,6 +166,8 @@ def _lines(path: Path) -> Generator[str, None, None]:
     remedy = 'Save it as "CSV UTF-8".'
     if path.suffix.lower() in _WORKBOOKS:
         raise InputError(f"{path} is a workbook, which cannot be read. {remedy}")
+    if path.is_fifo() or path.is_char_device():  # a table is read several times
+        raise InputError(f"{path} is a pipe, which can be read only once. Save it as a file.")
     try:
         with path.open(encoding="utf-8-sig") as file:
             yield from ("\n" if line.isspace() else normalize("NFC", line) for line in file)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array
+from sklearn.preprocessing import normalize
 
 from jaxsemi.baselines.assignment import WLAssignment
 from jaxsemi.baselines.graph2vec import Graph2Vec
@@ -31,15 +32,20 @@ class Learner(NamedTuple):
         views = [] if self.networks is None else self.networks.embed(graphs)
         if self.structure is None:
             return views
-        scaled = (x * scale for x, scale in zip(views, self.scales, strict=True))
+        scaled = (normalize(x) * scale for x, scale in zip(views, self.scales, strict=True))
         return [np.hstack([self.structure.embed(graphs), *scaled])]
 
     def prototypes(self, examples: Views, labels: Labels, classes: int, key: Array) -> Prototypes:
         if self.structure is not None:
             return prototypes.softly_refined(examples[0], labels, classes)
-        if self.networks is not None:
-            return prototypes.co_refined(examples, labels, classes, self.top_k, key)
-        return prototypes.unscaled(examples[0], labels, classes)
+        if self.networks is None:
+            return prototypes.unscaled(examples[0], labels, classes)
+        if self.top_k == 0:  # a plain network makes no use of unlabelled graphs
+            examples, labels = [x[labels >= 0] for x in examples], labels[labels >= 0]
+        frames = tuple(map(prototypes.Frame.of, examples))
+        examples = prototypes.framed(examples, frames)
+        refined = prototypes.co_refined(examples, labels, classes, self.top_k, key)
+        return refined._replace(frames=frames)
 
 
 def _dense(vectors: np.ndarray | sp.csr_array) -> np.ndarray:

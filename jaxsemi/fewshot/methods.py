@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
+from sklearn.preprocessing import normalize
+
 from jaxsemi.baselines.assignment import WLAssignment
 from jaxsemi.baselines.graph2vec import Graph2Vec
 from jaxsemi.baselines.rgm import Rgm
@@ -18,7 +20,7 @@ from jaxsemi.fewshot.structure import StructureEncoder, unit_scale
 from jaxsemi.fewshot.training import Encoder, train
 from jaxsemi.progress import Report
 
-NETWORK_VARIANCE = 0.25  # of each network's embeddings, where the structure view's is 3
+NETWORK_VARIANCE = 0.03  # of each network's embeddings, where the structure view's is 3
 
 
 @dataclass(eq=False)
@@ -47,7 +49,8 @@ Method = Callable[[Base, FewShotSettings, Report], Iterable[Learner]]
 def three_view(base: Base, s: FewShotSettings, progress: Report) -> Iterator[Learner]:
     """The distances of the structure view and of the paper's networks, added up."""
     for networks in base.networks(s, progress):
-        scales = (NETWORK_VARIANCE**0.5 * unit_scale(x) for x in networks.embed(base.graphs))
+        directions = map(normalize, networks.embed(base.graphs))
+        scales = (NETWORK_VARIANCE**0.5 * unit_scale(x) for x in directions)
         yield Learner(base.structure, networks, scales=tuple(scales))
 
 

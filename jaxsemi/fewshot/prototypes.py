@@ -18,10 +18,30 @@ Vectors = Float[Array, "graphs width"]
 Views = Sequence[Vectors]
 Labels = Int[np.ndarray, "graphs"]
 
+SQUARED_RADIUS = 10.0
+SHRINKAGE = 0.1
 ROUNDS = 2
 UNLABELLED_WEIGHT = 0.3
 # Where no training has set the scale, distances count in units of the examples' variance.
 SHARPNESS, REFINING_SHARPNESS, SMALLEST_SPACING = 3.0, 10.0, 0.02
+
+
+class Frame(NamedTuple):
+    """The median and spread of an episode's examples, which new classes do not share with old."""
+
+    centre: Float[Array, "width"]
+    spread: Float[Array, "width"]
+
+    @classmethod
+    def of(cls, x: Vectors) -> "Frame":
+        median, variance = jnp.median(jax.lax.stop_gradient(x), 0), x.var(0)
+        return cls(median, jnp.sqrt(variance + SHRINKAGE * variance.mean() + 1e-9))
+
+
+def framed(views: Views, frames: Sequence[Frame]) -> Views:
+    """Each view's vectors, standardised and then scaled to one length."""
+    standard = ((x - f.centre) / f.spread for x, f in zip(views, frames, strict=True))
+    return [x * jnp.sqrt(SQUARED_RADIUS / ((x**2).sum(1, keepdims=True) + 1e-3)) for x in standard]
 
 
 class Support(NamedTuple):
@@ -41,9 +61,11 @@ class Prototypes(NamedTuple):
     centres: tuple[Float[Array, "classes width"], ...]  # for each view
     sharpness: Array | float = 1.0
     support: Support | None = None  # of a single view
+    frames: tuple[Frame, ...] = ()  # for each view, where the centres lie in one
 
     def log_p(self, views: Views) -> LogP:
         """P(y = n | x) = softmax(-sharpness |x - centre_n|^2), for each view."""
+        views = framed(views, self.frames) if self.frames else views
         distances = self.sharpness * jnp.stack(list(map(_distances, views, self.centres)))
         if self.support is not None:
             distances += self.support.distances(views[0], distances.shape[-1])

@@ -17,7 +17,7 @@ from jaxtyping import Array, Int
 
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.fewshot.episodes import Members, Roles
-from jaxsemi.fewshot.prototypes import Views, co_refined, plain
+from jaxsemi.fewshot.prototypes import Frame, Views, co_refined, framed, plain
 from jaxsemi.fewshot.settings import FewShotSettings
 from jaxsemi.graphs.encoding import Encoding
 from jaxsemi.graphs.folding import fold
@@ -34,7 +34,6 @@ from jaxsemi.training.pseudo_labels import offered, to_other_view
 
 EPISODES_PER_EPOCH = 25
 BANK_SIZE = 64
-SQUARED_RADIUS = 10.0
 
 
 class Bank(NamedTuple):
@@ -50,22 +49,18 @@ class State(NamedTuple):
     key: Array
 
 
-@jax.jit
-def on_sphere(embeddings: Array) -> Array:
-    """asinh, then a fixed length: sums over nodes grow without bound on graphs of a new kind."""
-    x = jnp.arcsinh(embeddings)
-    return x * jnp.sqrt(SQUARED_RADIUS / ((x**2).sum(1, keepdims=True) + 1e-6))
-
-
 class Encoder(NamedTuple):
-    """Trained networks, as a source of one embedding for each view."""
+    """Trained networks, as a source of one embedding for each view.
+
+    Embeddings go through asinh, as sums over nodes grow without bound on graphs of a new kind.
+    """
 
     networks: TrainedNetworks
     widths: tuple[int, ...]
 
     def embed(self, graphs: GraphSet) -> list[np.ndarray]:
-        views = np.hsplit(self.networks.infer(graphs).embeddings, np.cumsum(self.widths)[:-1])
-        return [np.asarray(on_sphere(x)) for x in views]
+        embeddings = np.arcsinh(self.networks.infer(graphs).embeddings)
+        return np.hsplit(embeddings, np.cumsum(self.widths)[:-1])
 
 
 @dataclass(frozen=True)
@@ -107,7 +102,9 @@ class EpisodeTrainer:
 
         def objective(params: Params) -> tuple[Array, Any]:
             out, statistics = self.networks.train(params, state.statistics, batch, noise)
-            loss = self.loss(list(map(on_sphere, out.embeddings)), episode, state.epoch, ties)
+            views = list(map(jnp.arcsinh, out.embeddings))
+            frames = [Frame.of(x[self.roles.split(episode)[0]]) for x in views]
+            loss = self.loss(framed(views, frames), episode, state.epoch, ties)
             return loss + out.penalty[rows].mean(), statistics
 
         differentiate = jax.value_and_grad(objective, has_aux=True)

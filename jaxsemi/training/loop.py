@@ -9,7 +9,6 @@ import flax.serialization
 import jax
 import jraph
 import numpy as np
-from jax.flatten_util import ravel_pytree
 
 from jaxsemi.errors import InputError
 from jaxsemi.files import atomic
@@ -92,11 +91,9 @@ def train(
         curves = jax.tree.map(lambda *epochs: np.stack(epochs, axis=2), *history[:-1])
         del stacks  # before the next wave packs its own
         runs = grid.collect((state.params, state.tally.statistics, curves))
-        unflatten = ravel_pytree(fresh[0].statistics)[1]
         for params, recent, curve in runs[: len(seeds) - turn * grid.places]:
             # Not the mean: one outsize graph can give its batch a thousand times the variance.
-            statistics = unflatten(jax.numpy.asarray(np.median(recent, 0)))
-            yield Trained(params, jax.device_get(statistics), curve)
+            yield Trained(params, _shaped_like(fresh[0].statistics, np.median(recent, 0)), curve)
 
 
 def _plans(schedule: Schedule, epoch: int, batches: int, stacks: int) -> Iterator[tuple[int, Plan]]:
@@ -138,6 +135,14 @@ def _stacks(
         room -= _bytes(stack)
         stacks.append(grid.keep(stack) if room >= 0 else stack)
     return stacks
+
+
+def _shaped_like(tree: Any, flat: np.ndarray) -> Any:
+    """Undo `ravel_pytree` in NumPy, where its own inverse would compile for a second."""
+    leaves, structure = jax.tree.flatten(tree)
+    parts = np.split(flat, np.cumsum([leaf.size for leaf in leaves], dtype=int))[:-1]
+    pairs = zip(parts, leaves, strict=True)
+    return structure.unflatten(part.reshape(x.shape).astype(x.dtype) for part, x in pairs)
 
 
 def _bytes(tree: Any) -> int:

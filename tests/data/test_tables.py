@@ -1,3 +1,4 @@
+import os
 import tempfile
 from pathlib import Path
 
@@ -58,6 +59,12 @@ def test_accents_are_equal_however_they_are_composed(write):
 def test_bad_files_name_their_cause(write, content, name, message):
     with pytest.raises(InputError, match=message):
         rows(write(content, name))
+
+
+def test_a_pipe_is_refused_and_never_read_in_part(tmp_path):
+    os.mkfifo(tmp_path / "labels.csv")
+    with pytest.raises(InputError, match="is a pipe"):
+        Table.read(tmp_path / "labels.csv", "id", "label")
 
 
 def test_formulas_stay_text_and_numbers_are_left_alone(tmp_path):

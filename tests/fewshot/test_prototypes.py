@@ -45,6 +45,14 @@ def test_each_view_takes_the_graphs_that_the_other_is_surest_of(top_k, expected)
     np.testing.assert_allclose(co_refined(top_k), expected, rtol=1e-6)
 
 
+def test_a_frame_standardises_by_the_examples_and_fixes_the_length():
+    # The variances are 1 and 9, and a tenth of their mean is added to each.
+    frame = prototypes.Frame.of(jnp.array([[1.0, 0], [3, 6]]))
+    [[x]] = prototypes.framed([jnp.array([[4.0, 0]])], [frame])
+    direction = np.array([2 / np.sqrt(1.5), -3 / np.sqrt(9.5)])
+    np.testing.assert_allclose(x, np.sqrt(10) * direction / np.linalg.norm(direction), rtol=1e-3)
+
+
 def test_soft_refinement():
     # The graph at 1 is as good as certain to be of class 0, and counts 0.3 of a support graph.
     x, labels = np.array([[0.0], [10], [1]]), np.array([0, 1, -1])
