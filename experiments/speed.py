@@ -75,15 +75,20 @@ def epochs(args: argparse.Namespace) -> None:
         )
 
 
-def run(name: str, *words: object, python: bool = False) -> None:
-    """Time a new process from start to finish, and take its peak memory."""
+def run(name: str, *words: object, python: bool = False, repeats: int = 1) -> None:
+    """The median time of a new process, and its peak memory, which starts at this script's."""
     command = [sys.executable, *(["-c"] if python else ["-m", "jaxsemi"]), *map(str, words)]
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"Failed: {command}")
-    show(command=name, seconds=time.perf_counter() - start, gigabytes=usage.ru_maxrss / 1e6)
+    peaks = []
+
+    def once() -> None:
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"Failed: {command}")
+        peaks.append(usage.ru_maxrss / 1e6)
+
+    median = np.median([seconds(once) for _ in range(repeats)])
+    show(command=name, seconds=median, gigabytes=max(peaks))
 
 
 def labels_file(graphs: jaxsemi.GraphSet, path: Path) -> Path:
@@ -93,7 +98,7 @@ def labels_file(graphs: jaxsemi.GraphSet, path: Path) -> Path:
 
 
 def commands(args: argparse.Namespace, folder: Path) -> None:
-    run("--help", "--help")
+    run("--help", "--help", repeats=9)
     run("evaluate MiniGC --seeds 1", "evaluate", "MiniGC", "--seeds", 1)
     read = "g = load('COLLAB'); fold(g, Encoding.of(g))"
     imports = "from jaxsemi import load; from jaxsemi.graphs.folding import Encoding, fold"
@@ -103,9 +108,8 @@ def commands(args: argparse.Namespace, folder: Path) -> None:
         run(f"fit {name}", "fit", name, "--labels", labels, "--out", folder / name)
     (one := folder / "one.csv").write_text("smiles\nCC(=O)Oc1ccccc1C(=O)O\n")
     for name, data in {"one, cold": one, "one, warm": one, "BBBP": "BBBP", "HIV": "HIV"}.items():
-        run(
-            f"predict {name}", "predict", folder / "BBBP", data, "--out", folder / f"{name}.out.csv"
-        )
+        words = "predict", folder / "BBBP", data, "--out", folder / f"{name}.out.csv"
+        run(f"predict {name}", *words, repeats=5 if "warm" in name else 1)
 
     model, graphs = jaxsemi.GraphClassifier.load(folder / "NCI1"), load("NCI109")
     for method in (model.predict, model.transform):

@@ -15,7 +15,8 @@ from jaxsemi.data.labels import class_key
 from jaxsemi.data.objects import as_graphset
 from jaxsemi.errors import InputError
 from jaxsemi.methods import method_named
-from jaxsemi.model import Model, Prediction, Problem, class_codes, report_unknown, report_unusable
+from jaxsemi.model import Model, Prediction, report_unknown, report_unusable
+from jaxsemi.problem import Problem, class_codes
 from jaxsemi.progress import progress_bar
 from jaxsemi.storage import load_model, save_model
 from jaxsemi.training.loop import Watch

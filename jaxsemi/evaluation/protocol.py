@@ -16,7 +16,8 @@ from jaxsemi.data.splits import labelled_indices, read_split, scaffold_indices
 from jaxsemi.errors import InputError
 from jaxsemi.evaluation.scores import scores
 from jaxsemi.methods import method_named
-from jaxsemi.model import checked_seed, class_codes, report_unusable, require_two
+from jaxsemi.model import report_unusable
+from jaxsemi.problem import checked_seed, class_codes, require_two
 from jaxsemi.progress import Report, progress_bar
 from jaxsemi.task import Task
 from jaxsemi.training.devices import Grid

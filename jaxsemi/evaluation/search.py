@@ -9,7 +9,7 @@ import numpy as np
 from jaxsemi.data.objects import as_graphset
 from jaxsemi.errors import InputError
 from jaxsemi.methods import Method, method_named
-from jaxsemi.model import Problem
+from jaxsemi.problem import Problem
 from jaxsemi.progress import progress_bar
 from jaxsemi.task import Task
 from jaxsemi.training.loop import Watch

@@ -21,14 +21,8 @@ from jaxsemi.fewshot.learner import Learner
 from jaxsemi.fewshot.methods import Base, method_named
 from jaxsemi.fewshot.prototypes import Prototypes, Views
 from jaxsemi.fewshot.settings import FewShotSettings
-from jaxsemi.model import (
-    checked_seed,
-    decide,
-    report_unknown,
-    report_unusable,
-    require_features,
-    usable_codes,
-)
+from jaxsemi.model import decide, report_unknown, report_unusable, require_features
+from jaxsemi.problem import checked_seed, usable_codes
 from jaxsemi.progress import progress_bar
 from jaxsemi.storage import load_model, save_model
 from jaxsemi.training.settings import DEFAULT_METHOD, checked

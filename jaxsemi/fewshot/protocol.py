@@ -20,7 +20,8 @@ from jaxsemi.fewshot.learner import Learner
 from jaxsemi.fewshot.methods import Base, method_named
 from jaxsemi.fewshot.prototypes import Views
 from jaxsemi.fewshot.settings import DEFAULT_METHODS, FewShotSettings
-from jaxsemi.model import class_codes, report_unusable
+from jaxsemi.model import report_unusable
+from jaxsemi.problem import class_codes
 from jaxsemi.progress import progress_bar
 from jaxsemi.training.devices import Grid
 from jaxsemi.training.settings import as_json, checked, number

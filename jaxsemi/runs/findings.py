@@ -8,8 +8,9 @@ from jaxtyping import Int
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.evaluation.search import Folds
 from jaxsemi.methods import Fit, method_named
-from jaxsemi.model import Model, Problem
+from jaxsemi.model import Model
 from jaxsemi.predictor import Probabilities
+from jaxsemi.problem import Problem
 from jaxsemi.structure import advice
 from jaxsemi.structure.advice import Estimate
 from jaxsemi.training.loop import Watch

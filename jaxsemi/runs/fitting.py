@@ -9,7 +9,7 @@ from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.tables import write_table
 from jaxsemi.evaluation.search import Folds
 from jaxsemi.methods import method_named
-from jaxsemi.model import Problem
+from jaxsemi.problem import Problem
 from jaxsemi.progress import progress_bar
 from jaxsemi.report.page import write_report
 from jaxsemi.runs import folder, tables

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,7 +11,9 @@ from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.tables import write_table
 from jaxsemi.errors import InputError
 from jaxsemi.model import Model, Prediction
-from jaxsemi.runs.findings import Findings
+
+if TYPE_CHECKING:  # predicting needs none of the training code behind it
+    from jaxsemi.runs.findings import Findings
 
 DECIMALS = 6
 
@@ -63,7 +65,7 @@ def embedding_rows(graphs: GraphSet, embeddings: Any) -> Iterator[Row]:
         ]
 
 
-def write_label_next(path: Path, found: Findings) -> None:
+def write_label_next(path: Path, found: "Findings") -> None:
     """The label column is blank, ready to be filled in and passed back."""
     header = ["id", "label", "prediction", "confidence", *_smiles(found.graphs)]
     rows = (
@@ -78,7 +80,7 @@ def write_label_next(path: Path, found: Findings) -> None:
     write_table(path, header, rows)
 
 
-def write_suspects(path: Path, found: Findings) -> None:
+def write_suspects(path: Path, found: "Findings") -> None:
     """What the structure view says of a graph when its own label is left out."""
     header = ["id", "label", "p_label", "prediction", "confidence", *_smiles(found.graphs)]
 
@@ -90,7 +92,7 @@ def write_suspects(path: Path, found: Findings) -> None:
     write_table(path, header, map(row, found.suspects))
 
 
-def _verdict(found: Findings, p: np.ndarray) -> Row:
+def _verdict(found: "Findings", p: np.ndarray) -> Row:
     return [found.model.classes[p.argmax()], round(float(p.max()), DECIMALS)]
 
 

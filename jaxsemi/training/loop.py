@@ -142,7 +142,7 @@ def _shaped_like(tree: Any, flat: np.ndarray) -> Any:
     leaves, structure = jax.tree.flatten(tree)
     parts = np.split(flat, np.cumsum([leaf.size for leaf in leaves], dtype=int))[:-1]
     pairs = zip(parts, leaves, strict=True)
-    return structure.unflatten(part.reshape(x.shape).astype(x.dtype) for part, x in pairs)
+    return jax.tree.unflatten(structure, [p.reshape(x.shape).astype(x.dtype) for p, x in pairs])
 
 
 def _bytes(tree: Any) -> int:

@@ -5,7 +5,7 @@ from sklearn import metrics
 import jaxsemi
 from jaxsemi.evaluation.scores import calibration_error, scores
 from jaxsemi.evaluation.search import Folds
-from jaxsemi.model import Problem
+from jaxsemi.problem import Problem
 from tests.samples import random_graphs
 
 GRAPHS = random_graphs(60, sizes=(8, 16))
