@@ -22,8 +22,7 @@ for dataset in runs.datasets:
         graphs = jaxsemi.load(dataset, label_column=LABEL_COLUMNS.get(dataset))
     runs.evaluate(dataset, RATE, args.methods, graphs=graphs)
     for seed in runs.missing(dataset, RATE, "forest"):
-        auc = morgan_auc(
-            graphs[graphs.usable], *split(graphs, jaxsemi.hide_labels(graphs.labels, RATE, seed))
-        )
+        y = jaxsemi.hide_labels(graphs.labels, RATE, seed)
+        auc = morgan_auc(graphs[graphs.usable], *split(graphs, y))
         runs.add(dataset, RATE, "forest", seed, {"roc_auc": auc})
 runs.write(comparison("Molecules: ROC-AUC", by_seed(runs.frame(), "roc_auc"), "three-view"))

@@ -72,9 +72,8 @@ class Runs:
 
     def missing(self, dataset: str, rate: float, variant: str) -> list[int]:
         rows, variant = self.frame(), RIVALS[-1] if variant == "rival" else variant
-        same = (rows[KEYS[:-1]] == [dataset, rate, variant, str(self.epochs or DEFAULT)]).all(
-            axis=1
-        )
+        key = [dataset, rate, variant, str(self.epochs or DEFAULT)]
+        same = (rows[KEYS[:-1]] == key).all(axis=1)
         return sorted(set(range(self.seeds)) - set(rows.seed[same]))
 
     def add(self, dataset: str, rate: float, variant: str, seed: int, scores: dict) -> None:

@@ -82,11 +82,8 @@ class FewShotClassifier(BaseEstimator, FewShotSettings):
         """
         model, (graphs, classes, codes) = self._model, _labelled(X, y)
         views = self._embed(graphs)
-        if (
-            unlabelled is not None
-            and len(unlabelled)
-            and len(pool := _usable(as_graphset(unlabelled)))
-        ):
+        given = unlabelled is not None and len(unlabelled)
+        if given and len(pool := _usable(as_graphset(unlabelled))):
             views = list(map(jnp.vstack, zip(views, self._embed(pool), strict=True)))
             codes = np.append(codes, np.full(len(pool), UNLABELLED))
         key = jax.random.PRNGKey(model.seed)

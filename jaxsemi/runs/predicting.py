@@ -29,9 +29,8 @@ def predict_to_tables(
             prediction = model.predict(graphs, embed=embeddings is not None)
             if count == 0:
                 if embeddings:
-                    write_vectors = table(
-                        embeddings, tables.embedding_header(prediction.embeddings)
-                    )
+                    header = tables.embedding_header(prediction.embeddings)
+                    write_vectors = table(embeddings, header)
                 write = table(out, tables.prediction_header(model, graphs))
             write(tables.prediction_rows(model, graphs, prediction))
             if embeddings:

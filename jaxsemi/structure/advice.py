@@ -91,7 +91,6 @@ def _wilson(share: float, count: float) -> Interval:
     """
     pull = 1.645**2 / (count / 2)
     centre, half = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    low, high = np.clip(
-        np.array([centre - half, centre + half]) / (1 + pull), [0, share], [share, 1]
-    )
+    ends = np.array([centre - half, centre + half]) / (1 + pull)
+    low, high = ends.clip([0, share], [share, 1])
     return Interval(float(share), float(low), float(high))

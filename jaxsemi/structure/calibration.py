@@ -84,9 +84,8 @@ def _gap(scores: Scores, known: np.ndarray, shares: np.ndarray) -> float:
     """By how many standard errors the labelled graphs' mean score is off the pool's."""
     count = known.sum()
     variance = scores.var(0).sum() + 2 * (1 - shares @ shares) / count
-    return np.linalg.norm(scores[known].mean(0) - scores.mean(0)) / np.sqrt(
-        abs(variance) / count + TINY
-    )
+    standard_error = np.sqrt(abs(variance) / count + TINY)
+    return np.linalg.norm(scores[known].mean(0) - scores.mean(0)) / standard_error
 
 
 def _pool_shares(logits: Scores, labels: np.ndarray, gap: float) -> np.ndarray:
@@ -105,9 +104,8 @@ def _pool_shares(logits: Scores, labels: np.ndarray, gap: float) -> np.ndarray:
     # If they were picked for being doubtful, predictions are right as they stand.
     doubt = entr(probabilities).sum(1)
     excess = np.average(doubt[known], weights=(predicted / labelled)[labels[known]]) - doubt.mean()
-    implied += expit(2 * (excess * np.sqrt(known.sum()) / (doubt.std() + TINY) - TELLING_DOUBT)) * (
-        predicted - implied
-    )
+    standard_errors = excess * np.sqrt(known.sum()) / (doubt.std() + TINY)
+    implied += expit(2 * (standard_errors - TELLING_DOUBT)) * (predicted - implied)
 
     explained = probabilities.var(0).sum() / max(1 - labelled @ labelled, TINY)
     trust = max(expit(5 * (gap - TELLING_GAP)), min(explained, 1) ** 2)

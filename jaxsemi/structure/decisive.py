@@ -48,12 +48,8 @@ def choose_kernel(
         new_weights, new_scores = trial(wider)
         if log_loss(scores, labels) - log_loss(new_scores, labels) < np.log(len(spread)) + 1:
             break
-        decisive, weights, scores, unexplained = (
-            wider,
-            new_weights,
-            new_scores,
-            targets - new_scores,
-        )
+        decisive, weights, scores = wider, new_weights, new_scores
+        unexplained = targets - scores
     return decisive, weights
 
 

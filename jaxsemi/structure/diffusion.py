@@ -31,10 +31,8 @@ class Diffusion(NamedTuple):
     def of(cls, members: sp.csr_array) -> tuple[Self, Table]:
         """The diffusion over a pool, and the positions of that pool's graphs."""
         # Copies would fill each other's links, and sorting by content forgets the file's order.
-        contents = sp.csr_array(
-            (mix(members.indices), members.indices, members.indptr), members.shape
-        )
-        hashes = contents @ np.ones(members.shape[1], np.uint64)
+        contents = mix(members.indices), members.indices, members.indptr
+        hashes = sp.csr_array(contents, members.shape) @ np.ones(members.shape[1], np.uint64)
         _, distinct, copy_of = np.unique(hashes, return_index=True, return_inverse=True)
         search = Index.of(members[distinct])
         nearest, cosines = search.nearest(search.members, CANDIDATES)

@@ -27,9 +27,8 @@ class Index(NamedTuple):
         centres = points[: -(-len(points) // CELL_SIZE)]
         for _ in range(5):
             cell = np.unique((points @ centres.T).argmax(1), return_inverse=True)[1]
-            centres = (
-                sp.csr_array((np.ones(len(cell), np.float32), (cell, range(len(cell))))) @ points
-            )
+            inside = sp.csr_array((np.ones(len(cell), np.float32), (cell, range(len(cell)))))
+            centres = inside @ points
             centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-9
         return cls(members, cell.astype(np.int32), centres)
 

@@ -40,10 +40,8 @@ class Process(NamedTuple):
             residuals = coefficients / inverse.diagonal()[:, None]
         else:
             rows = partial(_kernel, b=landmarks, weights=weights)
-            penalty = noise * (
-                gram + 0.01 * np.eye(LANDMARKS)
-            )  # equal landmarks make gram singular
-            coefficients, residuals = _regress(rows, features, targets, penalty)
+            gram += 0.01 * np.eye(LANDMARKS)  # equal landmarks would make it singular
+            coefficients, residuals = _regress(rows, features, targets, noise * gram)
         return cls(landmarks, weights, noise, coefficients), targets - residuals
 
     def scores(self, features: Features) -> Scores:

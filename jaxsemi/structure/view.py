@@ -30,9 +30,8 @@ class StructureModel(NamedTuple):
         """Class probabilities, and which graphs are unlike any in the pool."""
         features = self.encoder.encode(graphs)
         scores = self.process.scores(self.decisive.added_to(features))
-        return self.calibration.probabilities(scores), self.novelty.unfamiliar(
-            features, graphs.sizes
-        )
+        unfamiliar = self.novelty.unfamiliar(features, graphs.sizes)
+        return self.calibration.probabilities(scores), unfamiliar
 
     def embed(self, graphs: GraphSet) -> Table:
         """256 float32 numbers for each graph."""
