@@ -64,5 +64,6 @@ gains = accuracy[[]].assign(
 runs.write(
     f"# Advice\n\nMean ± standard deviation in % (seeds).\n\n{markdown(levels, spread)}\n\n"
     f"The gain of {BATCH} suggested labels over {BATCH} random ones, after {BATCH} random ones, "
-    f"with a 95% interval.\n\n{markdown(gains, paired)}"
+    f"with a 95% interval.\n\n{markdown(gains, paired)}\n\n"
+    f"Over all {len(gains)} runs, the gain in accuracy is {paired(gains.accuracy)}."
 )
