@@ -47,6 +47,7 @@ def measure(graphs: jaxsemi.GraphSet, seed: int) -> dict[str, dict]:
 
 
 runs = Runs("advice", parser(__doc__, DATASETS).parse_args())
+runs.epochs = None  # no network is trained
 for dataset in runs.datasets:
     for seed in runs.missing(dataset, RATE, "random"):
         hiv = dataset == "HIV"

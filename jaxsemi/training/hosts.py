@@ -1,6 +1,7 @@
 """Joining several hosts through `jax.distributed`."""
 
 import os
+import sys
 from contextlib import suppress
 from importlib.util import find_spec
 
@@ -32,4 +33,12 @@ def join(coordinator: str | None, processes: int | None, process_id: int | None)
     elif find_spec("libtpu"):
         with suppress(ValueError):  # JAX found no TPU workers: the library is merely installed
             jax.distributed.initialize()
+    if jax.process_count() > 1:
+        _keep_stdout_for_results()
     return jax.process_index() == 0
+
+
+def _keep_stdout_for_results() -> None:
+    """Gloo reports its connections on standard output: send all that is not Python's to stderr."""
+    sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding)
+    os.dup2(2, 1)
