@@ -11,7 +11,8 @@ from table import QUICK, Runs, by_seed, comparison, load, parser, with_best_riva
 import jaxsemi
 from jaxsemi import GraphSet
 
-UNSEEN = ["MUTAG", "ENZYMES", "Cuneiform", "Tox21_AHR", "NCI109-part"]
+WHOLE = ["MUTAG", "ENZYMES", "Cuneiform", "Tox21_AHR"]  # the same graphs for every seed
+UNSEEN = [*WHOLE, "NCI109-part"]
 AWKWARD = [
     "attributes",
     "edge-labels",
@@ -72,7 +73,7 @@ runs = Runs("generalisation", args)
 
 for dataset in ["attributes"] if runs.datasets == [QUICK] else runs.datasets:
     for rate in [0.04] if dataset.endswith(("-20", "-60")) else args.rates:
-        if dataset in UNSEEN[:-1]:  # all seeds in one call compile the networks once
+        if dataset in WHOLE:  # all seeds in one call compile the networks once
             runs.evaluate(dataset, rate, [name for name in args.methods if name != "rival"])
         for method in args.methods:
             for seed in runs.missing(dataset, rate, method):

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array
-from sklearn.preprocessing import normalize
 
 from jaxsemi.baselines.assignment import WLAssignment
 from jaxsemi.baselines.graph2vec import Graph2Vec
@@ -29,10 +28,10 @@ class Learner(NamedTuple):
         """Vectors of graphs that all have nodes, for each view that has prototypes of its own."""
         if self.embedder is not None:
             return [_dense(self.embedder.embed(graphs))]
-        views = [] if self.networks is None else self.networks.embed(graphs)
         if self.structure is None:
-            return views
-        scaled = (normalize(x) * scale for x, scale in zip(views, self.scales, strict=True))
+            return self.networks.embed(graphs) if self.networks else []
+        views = self.networks.directions(graphs) if self.networks else []
+        scaled = (x * scale for x, scale in zip(views, self.scales, strict=True))
         return [np.hstack([self.structure.embed(graphs), *scaled])]
 
     def prototypes(self, examples: Views, labels: Labels, classes: int, key: Array) -> Prototypes:

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
-from sklearn.preprocessing import normalize
-
 from jaxsemi.baselines.assignment import WLAssignment
 from jaxsemi.baselines.graph2vec import Graph2Vec
 from jaxsemi.baselines.rgm import Rgm
@@ -49,8 +47,7 @@ Method = Callable[[Base, FewShotSettings, Report], Iterable[Learner]]
 def three_view(base: Base, s: FewShotSettings, progress: Report) -> Iterator[Learner]:
     """The distances of the structure view and of the paper's networks, added up."""
     for networks in base.networks(s, progress):
-        directions = map(normalize, networks.embed(base.graphs))
-        scales = (NETWORK_VARIANCE**0.5 * unit_scale(x) for x in directions)
+        scales = (NETWORK_VARIANCE**0.5 * unit_scale(x) for x in networks.directions(base.graphs))
         yield Learner(base.structure, networks, scales=tuple(scales))
 
 

@@ -14,6 +14,7 @@ import jraph
 import numpy as np
 from jax.flatten_util import ravel_pytree
 from jaxtyping import Array, Int
+from sklearn.preprocessing import normalize
 
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.fewshot.episodes import Members, Roles
@@ -61,6 +62,10 @@ class Encoder(NamedTuple):
     def embed(self, graphs: GraphSet) -> list[np.ndarray]:
         embeddings = np.arcsinh(self.networks.infer(graphs).embeddings)
         return np.hsplit(embeddings, np.cumsum(self.widths)[:-1])
+
+    def directions(self, graphs: GraphSet) -> list[np.ndarray]:
+        """The embeddings at length 1, as they stand beside the structure view's vectors."""
+        return [normalize(x) for x in self.embed(graphs)]
 
 
 @dataclass(frozen=True)

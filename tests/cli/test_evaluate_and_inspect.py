@@ -80,7 +80,7 @@ def test_a_seed_gives_the_same_result_on_any_device_and_host(molecules):
         cluster = f"--coordinator 127.0.0.1:{free.getsockname()[1]} --num-processes 2"
     first, second = (start(f"{cluster} --process-id {host}") for host in (0, 1))
     try:
-        assert result(first) == (2, pytest.approx(expected, abs=1e-5))
+        assert result(first) == (2, expected)
         assert second.communicate(timeout=300)[0] == "" and second.returncode == 0
     finally:
         first.kill()
