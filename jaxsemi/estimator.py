@@ -1,7 +1,6 @@
 """`GraphClassifier`, the scikit-learn face of every method."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -118,6 +117,6 @@ class GraphClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, Settings
 
     def _predict(self, X: Any, embed: bool) -> Prediction:
         prediction = self._model.predict(graphs := as_graphset(X), embed=embed)
-        report_unusable(Counter(graphs.status[~graphs.usable]))
+        report_unusable(graphs.unusable)
         report_unknown(self._model.unknown_labels(graphs))
         return prediction

@@ -79,7 +79,7 @@ def supervised(view: str, task: Task, s: Settings, watch: Watch) -> Iterator[Fit
 def embedded(kind: Any, task: Task, s: Settings, watch: Watch) -> Iterator[Fit]:
     """Vectors that are learnt without labels. They need an SVM to classify."""
     for run, seed in enumerate(task.seeds):
-        if run == 0 or kind.seeded:
+        if run == 0 or kind is not WLAssignment:  # which draws no random number
             embedder, vectors = kind.fit(task.graphs, seed)
         yield Fit(Predictor(embedder=embedder), Evidence(vectors=vectors))
         watch.progress(run + 1, len(task.seeds))

@@ -1,7 +1,6 @@
 """A user's graphs, labels and seed, checked before anything trains on them."""
 
 import logging
-from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,7 +58,7 @@ def class_codes(graphs: GraphSet, y: Any) -> tuple[np.ndarray, np.ndarray]:
 def usable_codes(graphs: GraphSet, y: Any) -> tuple[np.ndarray, np.ndarray]:
     """As `class_codes`, for the usable graphs alone, which must hold two classes."""
     classes, codes = class_codes(graphs, y)
-    report_unusable(Counter(graphs.status[~graphs.usable]))
+    report_unusable(graphs.unusable)
     present, labels = np.unique(np.append(codes[graphs.usable], -1), return_inverse=True)
     require_two(classes[present[1:]])
     return classes[present[1:]], labels[:-1] - 1

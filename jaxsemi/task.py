@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import tee
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ class Task:
     labels: Int[np.ndarray, "runs graphs"]  # -1 where unlabelled or hidden
     classes: int
     seeds: Sequence[int]
-    _trained: dict[Any, list[NetworksFit]] = field(default_factory=dict, init=False, repr=False)
+    _trained: dict[Any, Iterator[NetworksFit]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def pool(self) -> Pool:
@@ -58,14 +59,10 @@ class Task:
         teachers: Sequence[np.ndarray] | None = None,
     ) -> Iterator[NetworksFit]:
         """Train the views. The last training is kept, so `gin+` after `gin` costs only its SVM."""
-        if (key := (settings, schedule, teachers is None)) in self._trained:
-            yield from self._trained[key]
-            return
-        self._trained, fits = {}, []
-        for fit in self._train(settings, schedule, watch, teachers):
-            fits.append(fit)
-            yield fit
-        self._trained[key] = fits
+        if (key := (settings, schedule, teachers is None)) not in self._trained:
+            self._trained = {key: self._train(settings, schedule, watch, teachers)}
+        self._trained[key], fits = tee(self._trained[key])
+        return fits
 
     def _train(
         self, s: Settings, schedule: Schedule, watch: Watch, teachers: Sequence[np.ndarray] | None

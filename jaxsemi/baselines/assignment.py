@@ -20,14 +20,12 @@ class WLAssignment(NamedTuple):
     rounds: int
     vocabulary: Vocabulary
 
-    seeded = False  # type: ignore[misc]
-
     @classmethod
     def fit(cls, graphs: GraphSet, seed: int) -> tuple[Self, sp.csr_array]:
         by_degree = not has_node_labels(graphs)
         rounds = 5 if graphs.degrees.max() <= MOLECULE_DEGREE else 2
         tokens = tokens_of(graphs, wl_words(graphs, by_degree, rounds).T)
-        self = cls(by_degree, rounds, Vocabulary(np.unique(tokens)))  # type: ignore[call-arg]
+        self = cls(by_degree, rounds, Vocabulary(np.unique(tokens)))
         return self, self._vectors(graphs, tokens)
 
     def embed(self, graphs: GraphSet) -> sp.csr_array:

@@ -12,7 +12,6 @@ from jaxsemi.baselines.words import (
     shared_words,
     sum_of_words,
     wl_words,
-    word_counts,
 )
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.graphs.colours import has_node_labels
@@ -35,8 +34,6 @@ class Graph2Vec(NamedTuple):
     vocabulary: Vocabulary
     word_vectors: Float[np.ndarray, "words dimensions"]
 
-    seeded = True  # type: ignore[misc]
-
     @classmethod
     def fit(cls, graphs: GraphSet, seed: int) -> tuple[Self, np.ndarray]:
         from sklearn.linear_model import Ridge
@@ -45,10 +42,10 @@ class Graph2Vec(NamedTuple):
         by_degree = not has_node_labels(graphs)
         words = wl_words(graphs, by_degree)
         vocabulary = shared_words(graphs, words)
-        documents, outputs = _pv_dbow(word_counts(graphs, words, vocabulary), seed)
+        documents, outputs = _pv_dbow(vocabulary.encode(graphs, words), seed)
         sums = normalize(sum_of_words(graphs, words, vocabulary, outputs.astype(np.float64)))
         ridge = Ridge(RIDGE, fit_intercept=False).fit(sums, normalize(documents))
-        self = cls(by_degree, vocabulary, (outputs @ ridge.coef_.T).astype(np.float32))  # type: ignore[call-arg]
+        self = cls(by_degree, vocabulary, (outputs @ ridge.coef_.T).astype(np.float32))
         return self, self.embed(graphs)
 
     def embed(self, graphs: GraphSet) -> np.ndarray:

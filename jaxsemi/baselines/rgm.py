@@ -11,7 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Float, UInt64
 
-from jaxsemi.baselines.words import Words, shared_words, wl_words, word_counts
+from jaxsemi.baselines.words import Words, shared_words, wl_words
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.graphs.colours import combine, has_node_labels, mix
 from jaxsemi.structure.tokens import Vocabulary
@@ -61,8 +61,6 @@ class Rgm(NamedTuple):
     grids: Grids
     vocabulary: Vocabulary
 
-    seeded = True  # type: ignore[misc]
-
     @classmethod
     def fit(cls, graphs: GraphSet, seed: int) -> tuple[Self, sp.csr_array]:
         by_degree = not has_node_labels(graphs)
@@ -70,7 +68,7 @@ class Rgm(NamedTuple):
         grids = Grids.draw(histograms, np.random.default_rng(seed))
         levels = _words(graphs, by_degree, grids.cells(histograms))
         shared = np.concatenate([shared_words(graphs, words).tokens for words in levels])
-        self = cls(by_degree, grids, Vocabulary(np.sort(shared)))  # type: ignore[call-arg]
+        self = cls(by_degree, grids, Vocabulary(np.sort(shared)))
         return self, self.embed(graphs)
 
     def embed(self, graphs: GraphSet) -> sp.csr_array:
@@ -79,7 +77,7 @@ class Rgm(NamedTuple):
         cells = self.grids.cells(degree_histograms(graphs, self.grids.landmarks.shape[1]))
         return normalize(
             sum(
-                word_counts(graphs, words, self.vocabulary).sqrt() * 2 ** (level / 2)
+                self.vocabulary.encode(graphs, words).sqrt() * 2 ** (level / 2)
                 for level, words in enumerate(_words(graphs, self.by_degree, cells))
             )
         )

@@ -22,8 +22,6 @@ class SkipGram(NamedTuple):
     vocabulary: Vocabulary
     word_vectors: Float[np.ndarray, "words dimensions"]
 
-    seeded = True  # type: ignore[misc]
-
     @classmethod
     def fit(cls, graphs: GraphSet, seed: int) -> tuple[Self, np.ndarray]:
         models, rng = gensim_models("skipgram"), np.random.default_rng(seed)
@@ -50,7 +48,7 @@ class SkipGram(NamedTuple):
         )
         vectors = np.zeros((rare + 1, DIMENSIONS), np.float32)
         vectors[model.wv.index_to_key] = model.wv.vectors - model.wv.vectors.mean(0)
-        self = cls(by_degree, vocabulary, vectors[:rare])  # type: ignore[call-arg]
+        self = cls(by_degree, vocabulary, vectors[:rare])
         return self, self.embed(graphs)
 
     def embed(self, graphs: GraphSet) -> np.ndarray:

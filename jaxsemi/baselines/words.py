@@ -4,7 +4,6 @@ from itertools import islice
 from types import ModuleType
 
 import numpy as np
-import scipy.sparse as sp
 from jaxtyping import Float, UInt64
 
 from jaxsemi.data.graphset import GraphSet
@@ -31,13 +30,6 @@ def shared_words(graphs: GraphSet, words: Words) -> Vocabulary:
     return Vocabulary(distinct[holders >= min(2, holders.max())])
 
 
-def word_counts(graphs: GraphSet, words: Words, vocabulary: Vocabulary) -> sp.csr_array:
-    """How often each graph has each word of the vocabulary."""
-    counts = vocabulary.encode(graphs, words)
-    counts.sum_duplicates()
-    return counts
-
-
 def gensim_models(method: str) -> ModuleType:
     try:
         from gensim import models
@@ -52,4 +44,4 @@ def sum_of_words(
     graphs: GraphSet, words: Words, vocabulary: Vocabulary, vectors: np.ndarray
 ) -> Float[np.ndarray, "graphs dimensions"]:
     """Each graph's word vectors, weighted by the root of their counts so that none swamps all."""
-    return word_counts(graphs, words, vocabulary).sqrt() @ vectors
+    return vocabulary.encode(graphs, words).sqrt() @ vectors

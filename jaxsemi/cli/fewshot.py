@@ -64,12 +64,12 @@ def _print(result: dict[str, Any]) -> None:
     )
     several = len(s["seeds"]) > 1
 
-    def row(accuracy: list[float], interval: list[float], seconds: float) -> list[str]:
+    def row(accuracy: list[float], interval: list[float], seconds: list[float]) -> list[str]:
         extremes = [f"{100 * min(accuracy):.1f}-{100 * max(accuracy):.1f}"] * several
         return [
             f"{100 * mean(accuracy):.1f} ± {100 * mean(interval):.1f}",
             *extremes,
-            f"{seconds:.1f}",
+            f"{sum(seconds):.1f}",
         ]
 
     header = ["method", "accuracy", *[f"range of {len(s['seeds'])} seeds"] * several, "seconds"]

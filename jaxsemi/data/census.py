@@ -1,6 +1,5 @@
 """What `jaxsemi inspect` counts."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -23,5 +22,5 @@ def census(graphs: GraphSet) -> dict[str, Any]:
         "edge_labels": 0 if graphs.edge_labels is None else len(np.unique(graphs.edge_labels)),
         "classes": dict(zip(classes, np.bincount(codes[codes >= 0]).tolist(), strict=True)),
         "unlabelled": int((codes < 0).sum()),
-        "unusable": dict(Counter(graphs.status[~graphs.usable])),
+        "unusable": dict(graphs.unusable),
     }

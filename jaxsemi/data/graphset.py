@@ -1,5 +1,6 @@
 """`GraphSet`, the one type that every reader returns."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -153,9 +154,18 @@ class GraphSet:
         return self.status == OK
 
     @property
+    def unusable(self) -> Counter[str]:
+        """How many graphs cannot be classified, by their status."""
+        return Counter(self.status[~self.usable])
+
+    @property
     def shape(self) -> tuple[int]:
         """Lets scikit-learn split a collection by indexing it once."""
         return (len(self),)
+
+    def node_mean(self, values: Float[np.ndarray, "nodes d"]) -> Float[np.ndarray, "graphs d"]:
+        """The mean over each graph's nodes. Every graph needs one."""
+        return np.add.reduceat(values, self.offsets[:-1], dtype=np.float64) / self.sizes[:, None]
 
     def conform(self, schema: Schema) -> Self:
         """Graphs with no edge cannot show whether edges have labels: take that from `schema`."""

@@ -1,12 +1,9 @@
 """Hide most labels of a labelled collection, train on all its graphs, and score the hidden ones."""
 
 import os
-import time
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-import jax
 import numpy as np
 
 from jaxsemi.data.graphset import GraphSet
@@ -14,15 +11,15 @@ from jaxsemi.data.labels import encode_labels
 from jaxsemi.data.objects import as_graphset
 from jaxsemi.data.splits import labelled_indices, read_split, scaffold_indices
 from jaxsemi.errors import InputError
+from jaxsemi.evaluation.comparison import AfterRun, Scores, run_methods, seed_list
 from jaxsemi.evaluation.scores import scores
 from jaxsemi.methods import method_named
 from jaxsemi.model import report_unusable
-from jaxsemi.problem import checked_seed, class_codes, require_two
-from jaxsemi.progress import Report, progress_bar
+from jaxsemi.problem import class_codes, require_two
+from jaxsemi.progress import Report
 from jaxsemi.task import Task
-from jaxsemi.training.devices import Grid
 from jaxsemi.training.loop import Watch
-from jaxsemi.training.settings import DEFAULT_METHOD, Settings, as_json, checked, number
+from jaxsemi.training.settings import DEFAULT_METHOD, Settings, as_json, checked
 
 
 def evaluate(
@@ -34,7 +31,7 @@ def evaluate(
     seeds: int | Sequence[int] = 10,
     split: str | os.PathLike[str] = "random",
     verbose: bool | Report = False,
-    after_run: Callable[[str, int, dict[str, Any]], None] = lambda method, seed, scores: None,
+    after_run: AfterRun | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
     """Score methods on the same splits. The result is what `jaxsemi evaluate --json` prints.
@@ -57,7 +54,7 @@ def evaluate(
     seeds = seed_list(seeds)
     classes, codes = class_codes(graphs, y)
     require_two(classes)
-    report_unusable(Counter(graphs.status[~graphs.usable]))
+    report_unusable(graphs.unusable)
     masks = np.array([_split(graphs, codes, split, label_rate, seed) for seed in seeds])
     shown, scored = masks[..., graphs.usable].swapaxes(0, 1)
     truth = codes[graphs.usable]
@@ -67,26 +64,16 @@ def evaluate(
             raise InputError("The split leaves no labelled graph to score. Lower the label rate.")
     task = Task(graphs[graphs.usable], np.where(shown, truth, -1), len(classes), seeds)
 
-    results, grid = {}, Grid.of(len(seeds))
-    for name, method in named.items():
-        runs, start = [], time.perf_counter()
-        with progress_bar(name, verbose) as progress:
-            fits = method(task, chosen, Watch(progress))
-            for fit, hidden, seed in zip(fits, scored, seeds, strict=True):
-                run = scores(fit.probabilities[hidden], truth[hidden])
-                runs.append(run | {"seconds": time.perf_counter() - start})
-                after_run(name, seed, runs[-1])
-                start = time.perf_counter()
-        results[name] = {metric: [run[metric] for run in runs] for metric in runs[0]}
+    def runs(name: str, progress: Report) -> Iterator[Scores]:
+        for fit, hidden in zip(named[name](task, chosen, Watch(progress)), scored, strict=True):
+            yield scores(fit.probabilities[hidden], truth[hidden])
+
     protocol = {"label_rate": label_rate, "seeds": seeds, "split": str(split)}
-    return {
-        "results": results,
+    return run_methods(named, runs, seeds, verbose, after_run) | {
         "settings": protocol | as_json(chosen),
         "graphs": len(graphs),
         "labelled": shown.sum(1).tolist(),
         "scored": scored.sum(1).tolist(),
-        "devices": grid.hosts * grid.devices,
-        "platform": jax.default_backend(),
     }
 
 
@@ -97,12 +84,6 @@ def hide_labels(y: Any, rate: float = 0.1, seed: int = 0) -> np.ndarray:
     labels = np.full(len(codes), None)
     labels[kept] = classes[codes[kept]]
     return labels
-
-
-def seed_list(seeds: int | Sequence[int]) -> list[int]:
-    listed = list(seeds if np.iterable(seeds) else range(number("seeds", seeds)))  # type: ignore[arg-type]
-    number("The number of seeds", len(listed))
-    return [checked_seed(seed) for seed in listed]
 
 
 def _split(graphs: GraphSet, codes: np.ndarray, split: Any, rate: float, seed: int) -> np.ndarray:

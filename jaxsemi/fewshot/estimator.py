@@ -1,7 +1,6 @@
 """`FewShotClassifier`, which learns on some classes and then classifies graphs into others."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, cast
@@ -139,7 +138,7 @@ class FewShotClassifier(BaseEstimator, FewShotSettings):
 
 
 def _usable(graphs: GraphSet) -> GraphSet:
-    report_unusable(Counter(graphs.status[~graphs.usable]))
+    report_unusable(graphs.unusable)
     return graphs[graphs.usable]
 
 

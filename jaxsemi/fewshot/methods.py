@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import tee
 from typing import Any
 
 from jaxsemi.baselines.assignment import WLAssignment
@@ -28,17 +29,18 @@ class Base:
     graphs: GraphSet  # all have nodes and labels
     members: Members
     seeds: Sequence[int]
-    _trained: dict[FewShotSettings, list[Encoder]] = field(default_factory=dict, init=False)
+    _trained: dict[FewShotSettings, Iterator[Encoder]] = field(default_factory=dict, init=False)
 
     @cached_property
     def structure(self) -> StructureEncoder:
         return StructureEncoder.fit(self.graphs, self.members.codes)
 
-    def networks(self, s: FewShotSettings, progress: Report) -> list[Encoder]:
+    def networks(self, s: FewShotSettings, progress: Report) -> Iterator[Encoder]:
         """Trained once, so `paper` after `three-view` costs only its test episodes."""
         if s not in self._trained:
             self._trained[s] = train(self.graphs, self.members, s, self.seeds, progress)
-        return self._trained[s]
+        self._trained[s], encoders = tee(self._trained[s])
+        return encoders
 
 
 Method = Callable[[Base, FewShotSettings, Report], Iterable[Learner]]
@@ -55,12 +57,12 @@ def structure(base: Base, s: FewShotSettings, progress: Report) -> list[Learner]
     return [Learner(base.structure)] * len(base.seeds)
 
 
-def paper(base: Base, s: FewShotSettings, progress: Report) -> list[Learner]:
+def paper(base: Base, s: FewShotSettings, progress: Report) -> Iterator[Learner]:
     """Two networks refine each other's prototypes (Xie et al., 2023)."""
-    return [Learner(networks=one, top_k=s.top_k) for one in base.networks(s, progress)]
+    return (Learner(networks=one, top_k=s.top_k) for one in base.networks(s, progress))
 
 
-def prototypical(view: str, base: Base, s: FewShotSettings, progress: Report) -> list[Learner]:
+def prototypical(view: str, base: Base, s: FewShotSettings, progress: Report) -> Iterator[Learner]:
     """One network, which makes no use of unlabelled graphs."""
     return paper(base, replace(s, views=(view,), unlabelled=0, top_k=0), progress)
 

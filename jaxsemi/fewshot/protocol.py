@@ -1,8 +1,6 @@
 """Train on some classes of a labelled collection, and score episodes of the others."""
 
-import time
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import jax
@@ -13,7 +11,7 @@ from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.labels import class_key
 from jaxsemi.data.objects import as_graphset
 from jaxsemi.errors import InputError
-from jaxsemi.evaluation.protocol import seed_list
+from jaxsemi.evaluation.comparison import AfterRun, Scores, run_methods, seed_list
 from jaxsemi.fewshot.benchmarks import BENCHMARKS
 from jaxsemi.fewshot.episodes import Members, Roles
 from jaxsemi.fewshot.learner import Learner
@@ -22,8 +20,7 @@ from jaxsemi.fewshot.prototypes import Views
 from jaxsemi.fewshot.settings import DEFAULT_METHODS, FewShotSettings
 from jaxsemi.model import report_unusable
 from jaxsemi.problem import class_codes
-from jaxsemi.progress import progress_bar
-from jaxsemi.training.devices import Grid
+from jaxsemi.progress import Report
 from jaxsemi.training.settings import as_json, checked, number
 
 
@@ -36,6 +33,7 @@ def evaluate_few_shot(
     episodes: int = 500,
     seeds: int | Sequence[int] = 1,
     verbose: bool = False,
+    after_run: AfterRun | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
     """Score methods on the same episodes. The result is what `jaxsemi fewshot --json` prints.
@@ -48,6 +46,7 @@ def evaluate_few_shot(
         episodes: How many test episodes each seed has.
         seeds: How many, from 0; or which. A seed fixes the training and the test episodes.
         verbose: Whether to show progress.
+        after_run: Is told the method, seed and scores of each run as it ends.
         settings: Fields of `FewShotSettings`.
     """
     s, seeds = checked(FewShotSettings(**settings), FewShotSettings), seed_list(seeds)
@@ -60,24 +59,19 @@ def evaluate_few_shot(
         test_classes = test_classes or list(usual)
     graphs = as_graphset(graphs)
     classes, codes = class_codes(graphs, y)
-    report_unusable(Counter(graphs.status[~graphs.usable]))
+    report_unusable(graphs.unusable)
     held_out = _held_out(classes, test_classes, s.ways or 2)
     base = Base(*_part(graphs, classes, codes, ~held_out), seeds)
     novel, members = _part(graphs, classes, codes, held_out)
     roles = Roles.of(s, len(members.classes))
     tests = [members.sample(roles, episodes, np.random.default_rng([seed, 1])) for seed in seeds]
 
-    results, grid = {}, Grid.of(len(seeds))
-    for name, method in named.items():
-        start = time.perf_counter()
-        with progress_bar(name, verbose) as progress:
-            runs = zip(method(base, s, progress), tests, strict=True)
-            scores = np.array([accuracies(learner, novel, test, roles) for learner, test in runs])
-        results[name] = {
-            "accuracy": scores.mean(1).tolist(),
-            "interval": (1.96 * scores.std(1, ddof=1) / episodes**0.5).tolist(),
-            "seconds": time.perf_counter() - start,
-        }
+    def runs(name: str, progress: Report) -> Iterator[Scores]:
+        for learner, test in zip(named[name](base, s, progress), tests, strict=True):
+            right = accuracies(learner, novel, test, roles)
+            half_width = 1.96 * right.std(ddof=1) / episodes**0.5
+            yield {"accuracy": float(right.mean()), "interval": float(half_width)}
+
     protocol = {
         "ways": roles.ways,
         "episodes": episodes,
@@ -85,13 +79,10 @@ def evaluate_few_shot(
         "training_classes": base.members.classes.tolist(),
         "test_classes": members.classes.tolist(),
     }
-    return {
-        "results": results,
+    return run_methods(named, runs, seeds, verbose, after_run) | {
         "settings": as_json(s) | protocol,
         "source": source,
         "graphs": len(graphs),
-        "devices": grid.hosts * grid.devices,
-        "platform": jax.default_backend(),
     }
 
 

@@ -69,10 +69,7 @@ def _subtrees(graphs: GraphSet, by_degree: bool) -> Table:
 
 def _table(graphs: GraphSet) -> Table:
     """The shape of each graph, and the mean and standard deviation of its node attributes."""
-
-    def mean(values: np.ndarray) -> Table:
-        return np.add.reduceat(values, graphs.offsets[:-1]) / graphs.sizes[:, None]
-
-    centres = mean(graphs.node_attributes)
-    deviations = np.sqrt(mean((graphs.node_attributes - centres[graphs.graph_of_node]) ** 2))
+    centres = graphs.node_mean(graphs.node_attributes)
+    offsets = graphs.node_attributes - centres[graphs.graph_of_node]
+    deviations = np.sqrt(graphs.node_mean(offsets**2))
     return np.hstack([shape_features(graphs), centres.round(6), deviations.round(6)])

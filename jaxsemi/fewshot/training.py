@@ -4,7 +4,7 @@ The host packs a bank of equally shaped batches, each with the graphs of one epi
 draws a batch, and shuffles which graphs of a class are support, unlabelled and queries.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -140,8 +140,8 @@ def train(
     seeds: Sequence[int],
     progress: Report,
     grid: Grid | None = None,
-) -> list[Encoder]:
-    """One run for each seed."""
+) -> Iterator[Encoder]:
+    """One run for each seed, each yielded as soon as it is done."""
     grid, roles = grid or Grid.of(len(seeds)), Roles.of(s, len(members.classes))
     size = min(BANK_SIZE, s.epochs * EPISODES_PER_EPOCH)
     episodes = np.array([members.sample(roles, size, np.random.default_rng(i)) for i in seeds])
@@ -156,7 +156,7 @@ def train(
         batches = [packer.pack(episode.ravel(), room) for episode in episodes]
         return Bank(jax.tree.map(lambda *b: np.stack(b), *batches), episodes)  # type: ignore[arg-type]
 
-    passes, waves, runs = s.epochs + 1, list(grid.waves(len(seeds))), []
+    passes, waves = s.epochs + 1, list(grid.waves(len(seeds)))
     for turn, wave in enumerate(waves):
         banks = grid.keep(grid.spread([bank(episodes[i]) for i in wave]))
         fresh = [_init(trainer, jax.random.PRNGKey(seeds[i]), example) for i in wave]
@@ -165,10 +165,8 @@ def train(
             state, loss = grid.map(trainer.epoch, donate=True)(state, banks)
             require_finite(loss, epoch)
             progress(turn * passes + epoch + 1, len(waves) * passes)
-        runs += grid.collect((state.params, state.statistics))
-    embeddings = jax.eval_shape(networks.predict, *runs[0], example).embeddings
-    widths = tuple(x.shape[1] for x in embeddings)
-    return [
-        Encoder(TrainedNetworks(architecture, encoding, packer.chunk, *run), widths)
-        for run in runs[: len(seeds)]
-    ]
+        runs = grid.collect((state.params, state.statistics))
+        embeddings = jax.eval_shape(networks.predict, *runs[0], example).embeddings
+        widths = tuple(x.shape[1] for x in embeddings)
+        for run in runs[: len(seeds) - turn * grid.places]:
+            yield Encoder(TrainedNetworks(architecture, encoding, packer.chunk, *run), widths)

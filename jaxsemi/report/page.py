@@ -1,6 +1,5 @@
 """One self-contained page on what a fit found out."""
 
-from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -31,7 +30,7 @@ def write_report(path: Path, found: Findings) -> None:
         cross_validated=bool(crossed),
         tally=classes.tally(found),
         collapsed=classes.collapsed_classes(found),
-        skipped=Counter(found.skipped.status),
+        skipped=found.skipped.unusable,
         draw=partial(draw, found.graphs),
     )
     with atomic(path) as temporary:

@@ -12,7 +12,7 @@ from jaxsemi.methods import method_named
 from jaxsemi.problem import Problem
 from jaxsemi.progress import progress_bar
 from jaxsemi.report.page import write_report
-from jaxsemi.runs import folder, tables
+from jaxsemi.runs import folder, tables, worklists
 from jaxsemi.runs.findings import Findings, find_out
 from jaxsemi.storage import MODEL_FILE, save_model
 from jaxsemi.training.loop import Watch
@@ -36,6 +36,8 @@ def fit_run(
 ) -> dict[str, Any]:
     """Train, or resume, or find the work done. Returns the run's record."""
     train, settings = method_named(method), checked(settings)
+    if embeddings:
+        tables.require_embeddings(method)
     problem = Problem.of(graphs, None, seed)
     folds = None if cross_validate is None else Folds(problem.task, cross_validate)
     asked = {"method": method, "seed": seed, "cross_validate": cross_validate}
@@ -64,8 +66,8 @@ def fit_run(
     if embeddings:
         rows = tables.embedding_rows(graphs, prediction.embeddings)
         write_table(out / folder.EMBEDDINGS, tables.embedding_header(prediction.embeddings), rows)
-    tables.write_label_next(out / folder.LABEL_NEXT, found)
-    tables.write_suspects(out / folder.SUSPECTS, found)
+    worklists.write_label_next(out / folder.LABEL_NEXT, found)
+    worklists.write_suspects(out / folder.SUSPECTS, found)
     write_report(out / folder.REPORT, found)
     run.finish(_summary(found))
     return run.record

@@ -18,6 +18,8 @@ def predict_to_tables(
     model: Model, chunks: Iterable[GraphSet], out: Path, embeddings: Path | None, overwrite: bool
 ) -> int:
     """Returns the number of graphs. If anything fails, no file is changed."""
+    if embeddings:
+        tables.require_embeddings(model.method)
     count, unknown, unusable = 0, 0, Counter[str]()
     with ExitStack() as files:
 
@@ -37,7 +39,7 @@ def predict_to_tables(
                 write_vectors(tables.embedding_rows(graphs, prediction.embeddings))
             count += len(graphs)
             unknown += model.unknown_labels(graphs)
-            unusable.update(graphs.status[~graphs.usable])
+            unusable += graphs.unusable
     report_unusable(unusable)
     report_unknown(unknown)
     return count

@@ -18,8 +18,8 @@ def moments(graphs: GraphSet, ranks: Ranks) -> Table:
         [
             np.minimum.reduceat(raw, starts),
             np.maximum.reduceat(raw, starts),
-            _mean(graphs, values),
-            _mean(graphs, values**2),
+            graphs.node_mean(values),
+            graphs.node_mean(values**2),
             along_edges / np.maximum(graphs.edge_counts, 1)[:, None],
         ]
     )
@@ -41,11 +41,7 @@ def cloud(graphs: GraphSet, ranks: Ranks, labels: Colours) -> Table:
     shifts = _noise(kinds) * (np.arange(WAVES) % 2)
     phases = (np.hstack([values, around / 2]) @ frequencies + shifts[kind]).astype(np.float32)
     # Whole numbers add up to the same in any node order.
-    return np.hstack([_mean(graphs, np.rint(256 * wave(phases))) for wave in (np.cos, np.sin)])
-
-
-def _mean(graphs: GraphSet, values: np.ndarray) -> Table:
-    return np.add.reduceat(values, graphs.offsets[:-1], dtype=np.float64) / graphs.sizes[:, None]
+    return np.hstack([graphs.node_mean(np.rint(256 * wave(phases))) for wave in (np.cos, np.sin)])
 
 
 def _noise(keys: np.ndarray) -> np.ndarray:

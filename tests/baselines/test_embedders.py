@@ -98,8 +98,9 @@ def test_new_graphs_are_classified(kind):
 
 
 @each_embedder
-def test_seeded_says_whether_the_seed_matters(kind):
-    assert kind.seeded != np.array_equal(dense(fitted(kind)[1]), dense(fitted(kind, 1)[1]))
+def test_the_seed_matters_to_all_but_the_assignment_kernel(kind):
+    same = np.array_equal(dense(fitted(kind)[1]), dense(fitted(kind, 1)[1]))
+    assert same == (kind is WLAssignment)
 
 
 @each_embedder

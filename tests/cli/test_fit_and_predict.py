@@ -107,6 +107,15 @@ def test_predict_keeps_rows_and_overwrites_nothing_unasked(jaxsemi, rows):
     assert jaxsemi("predict run molecules.csv --out out.csv --overwrite")[0] == 0
 
 
+@pytest.mark.parametrize("method", ["rgm", "wl-svm"])
+def test_vectors_that_fit_no_table_are_refused_before_any_work(jaxsemi, method):
+    fit = f"fit molecules.csv --out run --method {method}"
+    status, _, messages = jaxsemi(f"{fit} --embeddings")
+    assert status == 2 and "too wide" in messages and not RUN.exists()
+    assert jaxsemi(fit)[0] == 0
+    assert "too wide" in jaxsemi("predict run molecules.csv --out p.csv --embeddings e.csv")[2]
+
+
 def test_a_killed_fit_resumes_to_the_same_predictions():
     def fit(out):
         flags = f"--out {out} --method paper --epochs 400 --width 8 --alpha-gin 1 --clusters 2"

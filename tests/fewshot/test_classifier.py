@@ -77,9 +77,9 @@ def test_a_mapped_seed_equals_that_seed_alone_and_compiles_once(monkeypatch):
     monkeypatch.setattr(EpisodeTrainer, "step", lambda *a: traces.append(1) or step(*a))
     members = Members(*np.unique(BASE.labels, return_inverse=True))
     s = FewShotSettings(views=("gin",), **TINY | {"unlabelled": 0})
-    alone = train(BASE, members, s, [0, 1], silent, Grid(1, 1, 1))
+    alone = list(train(BASE, members, s, [0, 1], silent, Grid(1, 1, 1)))
     assert len(traces) == 1
-    mapped = train(BASE, members, s, [0, 1], silent, Grid(1, 1, 2))
+    mapped = list(train(BASE, members, s, [0, 1], silent, Grid(1, 1, 2)))
     first, second, again = (run.networks.params.tables for run in (*alone, mapped[1]))
     np.testing.assert_allclose(again, second, atol=1e-3)
     assert not np.allclose(first, second, atol=0.1)
