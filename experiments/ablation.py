@@ -1,6 +1,7 @@
 """Ablation: the paper's method without each of its parts."""
 
-from table import Runs, by_seed, comparison, parser
+from runs import Runs, parser
+from tables import by_epochs, changes
 
 WITHOUT = {
     "paper": {},
@@ -18,4 +19,4 @@ runs = Runs("ablation", parser(__doc__, ["NCI1"]).parse_args())
 for dataset in runs.datasets:
     for name, settings in WITHOUT.items():
         runs.evaluate(dataset, 0.1, ["paper"], name, **settings)
-runs.write(comparison("Ablation: accuracy", by_seed(runs.frame()), "paper"))
+runs.write(changes("Ablation", by_epochs(runs.frame()), "paper"))

@@ -5,9 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 
-def panels(count: int) -> tuple[Figure, list[Axes]]:
-    """Room for `count` plots, three to a row."""
-    columns, rows = min(count, 3), -(-count // 3)
+def panels(count: int, columns: int = 3) -> tuple[Figure, list[Axes]]:
+    """Room for `count` plots, `columns` to a row."""
+    columns, rows = min(count, columns), -(-count // columns)
     figure = Figure(figsize=(1.5 + 4 * columns, 3.3 * rows), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
 

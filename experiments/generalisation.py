@@ -6,7 +6,8 @@ NAME-60-20 has 60 labels of its first class and 20 of its second, and NAME-20-60
 """
 
 import numpy as np
-from table import QUICK, Runs, by_seed, comparison, load, parser, with_best_rival
+from runs import QUICK, Runs, load, parser
+from tables import by_seed, comparison, with_best_rival
 
 import jaxsemi
 from jaxsemi import GraphSet

@@ -2,7 +2,8 @@
 
 from itertools import product
 
-from table import Runs, by_seed, comparison, load, parser
+from runs import Runs, load, parser
+from tables import by_epochs, changes
 
 import jaxsemi
 
@@ -21,8 +22,6 @@ for dataset in runs.datasets:
             [trial] = jaxsemi.grid_search(graphs, y, point, seed=seed, **runs.settings)
             runs.add(dataset, rate, variant, seed, {"accuracy": trial.accuracy})
 
-scores = by_seed(runs.frame())
+scores = by_epochs(runs.frame())
 scores = scores[scores.mean().sort_values(ascending=False).index]
-runs.write(
-    comparison("Grid search: cross-validated accuracy, best first", scores, scores.columns[0])
-)
+runs.write(changes("Grid search, cross-validated: best first", scores, scores.columns[0]))

@@ -1,7 +1,8 @@
 """ROC-AUC on molecule tables, against a random forest on Morgan fingerprints."""
 
 from rivals import morgan_auc
-from table import Runs, by_seed, comparison, parser, split
+from runs import Runs, parser, split
+from tables import by_seed, comparison
 
 import jaxsemi
 from jaxsemi.data.objects import as_graphset

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import jax
 import numpy as np
-from table import load
+from runs import load
 
 import jaxsemi
 from jaxsemi.graphs.encoding import Encoding

@@ -1,6 +1,7 @@
 """Typical classification: every method, on every data set, at both label rates."""
 
-from table import PAPER_SETS, Runs, by_seed, comparison, load, parser, with_best_rival
+from runs import PAPER_SETS, Runs, load, parser
+from tables import by_seed, comparison, with_best_rival
 
 from jaxsemi import hide_labels
 
@@ -23,6 +24,5 @@ for dataset in runs.datasets:
         for seed in runs.missing(dataset, rate, "rival") if "rival" in args.methods else []:
             runs.add_rivals(dataset, rate, seed, graphs, hide_labels(graphs.labels, rate, seed))
 
-scores = with_best_rival(by_seed(runs.frame()))
-scores = scores[sorted(scores, key=lambda name: (METHODS.index(name.split()[0]), name))]
-runs.write(comparison("Typical classification: accuracy", scores, "three-view"))
+scores = with_best_rival(by_seed(runs.frame(), order=METHODS))
+runs.write(comparison("Typical classification: accuracy", scores, "three-view", "paper"))

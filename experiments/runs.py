@@ -1,9 +1,9 @@
-"""What the experiment scripts share: their flags, a CSV that grows run by run, and its summary."""
+"""What the experiment scripts share: their flags, and a CSV that grows run by run."""
 
 import argparse
 import csv
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import lru_cache, partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from rivals import Rivals
-from scipy import stats
 
 import jaxsemi
 from jaxsemi.data.labels import encode_labels
 
 RESULTS = Path(__file__).parent / "results"
 PAPER_SETS = ["NCI1", "NCI109", "DD", "COLLAB", "REDDIT-MULTI-12K-sample", "DBLP_v1"]
+FEW_SHOT_SETS = ["mini-REM12K", "mini-MGCD"]
 KEYS = ["dataset", "rate", "variant", "epochs", "seed"]
 SCORES = ["accuracy", "balanced_accuracy", "roc_auc", "calibration_error", "seconds"]
 RIVALS = ["wl_svm", "wl_forest", "profile_forest"]
@@ -60,8 +60,8 @@ class Runs:
         self.datasets = [QUICK] if args.quick else args.datasets if args.seeds else []
         self.seeds = min(args.seeds, 1) if args.quick else args.seeds
         self.epochs = 2 if args.quick else args.epochs
-        self.settings = QUICK_SIZES if self.quick else {}
-        self.settings = self.settings | ({"epochs": self.epochs} if self.epochs else {})
+        sizes = QUICK_SIZES if args.quick else {}
+        self.settings = sizes | ({"epochs": self.epochs} if self.epochs else {})
         self.path = (args.out or (Path(QUICK) if args.quick else RESULTS)) / f"{name}.csv"
         if not self.path.exists():
             self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -90,19 +90,25 @@ class Runs:
         graphs: Any = None,
         **arguments: Any,
     ) -> None:
-        """Run what is missing. Rows are named by `variant`, or else by their method."""
+        """Run what is missing. Rows are named by `variant`, or else by their method.
+
+        An integer `rate` is a number of shots, and asks for the few-shot protocol.
+        """
 
         def record(method: str, seed: int, scores: dict) -> None:
             self.add(dataset, rate, variant or method, seed, scores)
 
-        graphs = load(dataset) if graphs is None else graphs
-        options = {"graphs": graphs, "label_rate": rate, "after_run": record}
+        if isinstance(rate, int):
+            graphs = "mini-MGCD" if self.quick else dataset
+            protocol = partial(jaxsemi.evaluate_few_shot, graphs, shots=rate)
+        else:
+            graphs = load(dataset) if graphs is None else graphs
+            protocol = partial(jaxsemi.evaluate, graphs, label_rate=rate)
+        options = self.settings | arguments | {"after_run": record}
         # Methods that run in one call share work: `gin+` reuses the networks of `gin`.
         for seeds, group in groupby(methods, lambda m: self.missing(dataset, rate, variant or m)):
             if seeds:
-                jaxsemi.evaluate(
-                    methods=list(group), seeds=seeds, **self.settings | options | arguments
-                )
+                protocol(methods=list(group), seeds=seeds, **options)
 
     def add_rivals(
         self, dataset: str, rate: float, seed: int, graphs: jaxsemi.GraphSet, y: np.ndarray
@@ -119,55 +125,3 @@ class Runs:
     def _append(self, row: list[Any]) -> None:
         with self.path.open("a", newline="") as file:
             csv.writer(file, lineterminator="\n").writerow(row)
-
-
-def by_seed(rows: pd.DataFrame, score: str = "accuracy") -> pd.DataFrame:
-    """In %, with a row for each data set, rate and seed, and a column for each variant."""
-    shortened = " (" + rows.epochs + " epochs)"
-    rows = rows.assign(variant=rows.variant + shortened.where(rows.epochs != DEFAULT, ""))
-    return 100 * rows.pivot_table(score, ["dataset", "rate", "seed"], "variant", sort=False)
-
-
-def with_best_rival(scores: pd.DataFrame) -> pd.DataFrame:
-    """Keep as "rival" only the classical classifier that is best on each data set and rate."""
-    if not (names := [name for name in scores if name.split()[0] in RIVALS]):
-        return scores
-    groups = scores[names].dropna().groupby(["dataset", "rate"])
-    best = pd.concat([seeds[seeds.mean().idxmax()] for _, seeds in groups])
-    return scores.drop(columns=names).assign(rival=best)
-
-
-def spread(values: pd.Series) -> str:
-    """Mean ± standard deviation (seeds)."""
-    if (values := values.dropna()).empty:
-        return ""
-    deviation = f" ± {values.std():.1f}" if len(values) > 1 else ""
-    return f"{values.mean():.1f}{deviation} ({len(values)})"
-
-
-def paired(differences: pd.Series) -> str:
-    """The mean of paired differences, and its 95% t interval."""
-    if len(differences := differences.dropna()) < 2:
-        return "".join(f"{value:+.1f}" for value in differences)
-    mean, count = differences.mean(), len(differences)
-    half = stats.t.ppf(0.975, count - 1) * differences.std() / np.sqrt(count)
-    return f"{mean:+.1f} [{mean - half:+.1f}, {mean + half:+.1f}]"
-
-
-def markdown(scores: pd.DataFrame, cell: Callable[[pd.Series], str]) -> str:
-    """A line for each data set and rate, which sums up each column's seeds with `cell`."""
-    lines = [["Data set", "Labels", *scores.columns], ["---"] * (len(scores.columns) + 2)]
-    for (dataset, rate), seeds in scores.groupby(["dataset", "rate"]):
-        lines.append([dataset, f"{100 * rate:g}%", *(cell(seeds[name]) for name in seeds)])
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def comparison(title: str, scores: pd.DataFrame, reference: str) -> str:
-    """Each variant's scores, and then how far `reference` is ahead of it on the same splits."""
-    text = f"# {title}\n\nMean ± standard deviation in % (seeds, from 0). Blank: not run.\n\n"
-    text += markdown(scores, spread)
-    if first := next((name for name in scores if name.startswith(reference)), None):
-        leads = scores.drop(columns=first).rsub(scores[first], axis=0)
-        text += f"\n\nThe lead of {first} over each, paired by seed, with a 95% interval.\n\n"
-        text += markdown(leads, paired)
-    return text
