@@ -1,6 +1,6 @@
 """Few-shot classification: every method, on both sets, 4-way with 1, 5 and 10 shots."""
 
-from runs import FEW_SHOT_SETS, Runs, parser
+from runs import FEW_SHOT_SETS, Runs, available, parser
 from tables import by_seed, comparison
 
 METHODS = [
@@ -9,7 +9,7 @@ METHODS = [
 ]
 
 flags = parser(__doc__, FEW_SHOT_SETS)
-flags.add_argument("--methods", nargs="+", default=METHODS)
+flags.add_argument("--methods", nargs="+", default=available(METHODS))
 flags.add_argument("--shots", nargs="+", type=int, default=[1, 5, 10])
 args = flags.parse_args()
 runs = Runs("fewshot", args)

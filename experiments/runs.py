@@ -4,6 +4,7 @@ import argparse
 import csv
 from collections.abc import Sequence
 from functools import lru_cache, partial
+from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,11 @@ def parser(doc: str | None, datasets: Sequence[str], seeds: int = 10) -> argpars
     flags.add_argument("--epochs", type=int, help="fewer than the protocol's")
     flags.add_argument("--quick", action="store_true", help="a trial on generated data")
     return flags
+
+
+def available(methods: Sequence[str]) -> list[str]:
+    """Two baselines need gensim, which has no build for the newest Pythons."""
+    return [m for m in methods if m not in ("graph2vec", "skipgram") or find_spec("gensim")]
 
 
 @lru_cache(1)

@@ -1,6 +1,6 @@
 """Typical classification: every method, on every data set, at both label rates."""
 
-from runs import PAPER_SETS, Runs, load, parser
+from runs import PAPER_SETS, Runs, available, load, parser
 from tables import by_seed, comparison, with_best_rival
 
 from jaxsemi import hide_labels
@@ -12,7 +12,7 @@ METHODS = [
 RATES = {"MiniGC": [0.005, 0.01], "quick": [0.25]}
 
 flags = parser(__doc__, [*PAPER_SETS, "MiniGC"])
-flags.add_argument("--methods", nargs="+", default=METHODS)
+flags.add_argument("--methods", nargs="+", default=available(METHODS))
 flags.add_argument("--rates", nargs="+", type=float)
 args = flags.parse_args()
 runs = Runs("typical", args)

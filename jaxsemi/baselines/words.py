@@ -35,7 +35,7 @@ def gensim_models(method: str) -> ModuleType:
         from gensim import models
     except ImportError as error:
         raise InputError(
-            f"The {method} baseline needs gensim: pip install gensim, or the baselines extra."
+            f"The {method} baseline needs gensim: pip install gensim, on Python 3.13 or older."
         ) from error
     return models
 
