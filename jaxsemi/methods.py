@@ -12,6 +12,7 @@ from jaxsemi.baselines.graph2vec import Graph2Vec
 from jaxsemi.baselines.rgm import Rgm
 from jaxsemi.baselines.skipgram import SkipGram
 from jaxsemi.baselines.svm import fit_svm
+from jaxsemi.baselines.words import gensim_models
 from jaxsemi.errors import InputError
 from jaxsemi.predictor import SHARPENING, Evidence, Predictor, Probabilities, tempered
 from jaxsemi.task import NetworksFit, Task
@@ -108,9 +109,16 @@ METHODS: dict[str, Method] = {
 
 
 def method_named(name: str) -> Method:
-    if name not in list(METHODS):
-        raise InputError(f"Unknown method {name!r}. Choose from {', '.join(METHODS)}.")
-    return METHODS[name]
+    return METHODS[checked_method(name, list(METHODS))]
+
+
+def checked_method(name: str, choices: list[str]) -> str:
+    """Refuse a method that cannot run, before others have trained for hours."""
+    if name not in choices:
+        raise InputError(f"Unknown method {name!r}. Choose from {', '.join(choices)}.")
+    if name in ("graph2vec", "skipgram"):
+        gensim_models(name)
+    return name
 
 
 def taught_schedule(graphs: int, s: Settings) -> Schedule:

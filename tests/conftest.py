@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,11 @@ os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
 os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")  # programs here run for moments
 
 REAL_DATA = Path(os.environ.get("JAXSEMI_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+def pytest_runtest_setup(item):
+    if re.search("graph2vec|skipgram", item.name, re.IGNORECASE):
+        pytest.importorskip("gensim", reason="gensim has no build for the newest Pythons")
 
 
 @pytest.fixture(scope="session")

@@ -14,6 +14,11 @@ COMMANDS = (commands.fit, commands.predict, commands.evaluate, fewshot, commands
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if (sys.argv[1:] if arguments is None else arguments) == ["--version"]:
+        from importlib.metadata import version
+
+        print("jaxsemi", version("jaxsemi"))
+        return
     _log_to_stderr()
     _cache_compilations()
     try:

@@ -11,12 +11,12 @@ from jaxsemi.baselines.graph2vec import Graph2Vec
 from jaxsemi.baselines.rgm import Rgm
 from jaxsemi.baselines.skipgram import SkipGram
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.errors import InputError
 from jaxsemi.fewshot.episodes import Members
 from jaxsemi.fewshot.learner import Learner
 from jaxsemi.fewshot.settings import FewShotSettings
 from jaxsemi.fewshot.structure import StructureEncoder, unit_scale
 from jaxsemi.fewshot.training import Encoder, train
+from jaxsemi.methods import checked_method
 from jaxsemi.progress import Report
 
 NETWORK_VARIANCE = 0.03  # of each network's embeddings, where the structure view's is 3
@@ -88,6 +88,4 @@ METHODS: dict[str, Method] = {
 
 
 def method_named(name: str) -> Method:
-    if name not in list(METHODS):
-        raise InputError(f"Unknown few-shot method {name!r}. Choose from {', '.join(METHODS)}.")
-    return METHODS[name]
+    return METHODS[checked_method(name, list(METHODS))]

@@ -114,6 +114,7 @@ def test_tiny_pools_and_unknown_colours_give_finite_vectors(kind, sizes):
 
 
 def test_vectors_repeat_in_a_process_with_another_hash_seed(tmp_path):
+    pytest.importorskip("gensim")
     script = f"import runpy, sys; runpy.run_path({__file__!r})['all_vectors']().tofile(sys.argv[1])"
     subprocess.run(
         [sys.executable, "-c", script, tmp_path / "vectors"],

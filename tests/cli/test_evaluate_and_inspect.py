@@ -3,7 +3,9 @@ import os
 import socket
 import subprocess
 import sys
+import tomllib
 from dataclasses import fields
+from pathlib import Path
 
 import pytest
 
@@ -104,3 +106,15 @@ def test_clusters_are_detected(monkeypatch, environment, tpu, joins):
         monkeypatch.setenv(name, value)
     assert hosts.join(None, None, None)
     assert calls == ["joined"] * joins
+
+
+def test_version(jaxsemi):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert jaxsemi("--version") == (0, f"jaxsemi {project['version']}\n", "")
+
+
+@pytest.mark.parametrize("command", ["evaluate MiniGC", "fewshot mini-MGCD"])
+def test_a_missing_library_is_named_before_any_method_runs(jaxsemi, monkeypatch, command):
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    status, _, messages = jaxsemi(f"{command} --method structure skipgram")
+    assert status == 2 and "pip install gensim" in messages and "structure" not in messages
