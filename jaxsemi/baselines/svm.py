@@ -14,6 +14,7 @@ Vectors: TypeAlias = np.ndarray | sp.csr_array
 # Cross-validation breaks ties in favour of the earlier value.
 PENALTIES = (10.0, 3.0, 1.0, 0.3, 100.0)
 GAMMAS = (1.0, 0.25, 4.0)  # over the variance of the vectors
+OUTLYING = 100  # times the upper quartile of the distances from the median
 FOLDS = 5
 MAX_TUNED = 2000  # labelled graphs that cross-validation sees
 MAX_EXACT = 5000  # labelled graphs whose whole kernel matrix is held
@@ -72,10 +73,24 @@ def fit_svm(vectors: Vectors, labels: Int[np.ndarray, "graphs"], classes: int, s
 def _kernels(x: Vectors) -> list[Kernel]:
     """The candidates, scaled so that the unit of the vectors does not matter."""
     x = x.astype(np.float64)
+    linear = Kernel(False, 1 / _variance(x))
+    if sp.issparse(x):
+        return [linear]
+    variance = _variance(_without_outliers(x))
+    return [*(Kernel(True, gamma / variance) for gamma in GAMMAS), linear]
+
+
+def _variance(x: Vectors) -> float:
     square = float((x * x).sum()) / x.shape[0]
-    variance = max(square - float(np.square(x.mean(0)).sum()), 1e-6 * square) or 1.0
-    gammas = () if sp.issparse(x) else GAMMAS
-    return [*(Kernel(True, gamma / variance) for gamma in gammas), Kernel(False, 1 / variance)]
+    return max(square - float(np.square(x.mean(0)).sum()), 1e-6 * square) or 1.0
+
+
+def _without_outliers(x: np.ndarray) -> np.ndarray:
+    """A network may put one graph so far out that, at its scale, all others look the same."""
+    distances = np.linalg.norm(x - np.median(x, axis=0), axis=1)
+    if not distances.any():
+        return x
+    return x[distances <= OUTLYING * np.quantile(distances[distances > 0], 0.75, method="lower")]
 
 
 def _tune(x: Vectors, y: np.ndarray, classes: int) -> tuple[Kernel, float]:

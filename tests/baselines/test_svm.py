@@ -73,3 +73,12 @@ def test_many_labels_need_no_full_kernel_matrix(monkeypatch, curved):
     model = fit_svm(x, hide(y, 200), 3, 0)
     assert model.support.shape[0] == (40 if curved else 3)
     assert (model.predict_proba(x).argmax(1) == y).mean() > 0.95
+
+
+@pytest.mark.parametrize("far", [1e3, 1e6, 1e12])
+def test_one_far_vector_does_not_blind_the_machine_to_the_rest(far):
+    truth = np.arange(200) % 2
+    x = np.random.default_rng(0).normal(size=(200, 4)) + 3 * truth[:, None]
+    x[0] = far
+    model = fit_svm(x, hide(truth, 60), 2, 0)
+    assert (model.predict_proba(x).argmax(1) == truth)[60:].mean() > 0.95
