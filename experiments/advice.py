@@ -1,7 +1,7 @@
 """How far to trust the structure view: unseen graphs, intervals, suggestions and suspects."""
 
 import numpy as np
-from runs import DEFAULT, Runs, load, parser
+from runs import Runs, load, parser
 from tables import by_seed, markdown, paired, spread
 
 import jaxsemi
@@ -48,6 +48,7 @@ def measure(graphs: jaxsemi.GraphSet, seed: int) -> dict[str, dict]:
 
 
 runs = Runs("advice", parser(__doc__, DATASETS).parse_args())
+runs.epochs = None  # no network is trained
 for dataset in runs.datasets:
     for seed in runs.missing(dataset, RATE, "random"):
         hiv = dataset == "HIV"
@@ -55,10 +56,9 @@ for dataset in runs.datasets:
         for name, values in measure(graphs[graphs.usable], seed).items():
             runs.add(dataset, RATE, name, seed, values)
 
-rows = runs.frame().assign(epochs=DEFAULT)  # no network is trained
-accuracy, auc = by_seed(rows), by_seed(rows, "roc_auc")
+accuracy, auc = by_seed(runs.frame()), by_seed(runs.frame(), "roc_auc")
 levels = accuracy[["pool", "unseen", "covered", "real suspects"]].assign(
-    ECE=by_seed(rows, "calibration_error").pool
+    ECE=by_seed(runs.frame(), "calibration_error").pool
 )
 gains = accuracy[[]].assign(
     accuracy=accuracy.suggested - accuracy.random, roc_auc=auc.suggested - auc.random

@@ -14,6 +14,7 @@ import pandas as pd
 from rivals import Rivals
 
 import jaxsemi
+from jaxsemi.baselines.words import NEED_GENSIM
 from jaxsemi.data.labels import encode_labels
 
 RESULTS = Path(__file__).parent / "results"
@@ -39,7 +40,7 @@ def parser(doc: str | None, datasets: Sequence[str], seeds: int = 10) -> argpars
 
 def available(methods: Sequence[str]) -> list[str]:
     """Two baselines need gensim, which has no build for the newest Pythons."""
-    return [m for m in methods if m not in ("graph2vec", "skipgram") or find_spec("gensim")]
+    return [m for m in methods if m not in NEED_GENSIM or find_spec("gensim")]
 
 
 @lru_cache(1)

@@ -12,7 +12,7 @@ from jaxsemi.baselines.graph2vec import Graph2Vec
 from jaxsemi.baselines.rgm import Rgm
 from jaxsemi.baselines.skipgram import SkipGram
 from jaxsemi.baselines.svm import fit_svm
-from jaxsemi.baselines.words import gensim_models
+from jaxsemi.baselines.words import NEED_GENSIM, gensim_models
 from jaxsemi.errors import InputError
 from jaxsemi.predictor import SHARPENING, Evidence, Predictor, Probabilities, tempered
 from jaxsemi.task import NetworksFit, Task
@@ -112,11 +112,11 @@ def method_named(name: str) -> Method:
     return METHODS[checked_method(name, list(METHODS))]
 
 
-def checked_method(name: str, choices: list[str]) -> str:
+def checked_method(name: str, choices: list[str], kind: str = "method") -> str:
     """Refuse a method that cannot run, before others have trained for hours."""
     if name not in choices:
-        raise InputError(f"Unknown method {name!r}. Choose from {', '.join(choices)}.")
-    if name in ("graph2vec", "skipgram"):
+        raise InputError(f"Unknown {kind} {name!r}. Choose from {', '.join(choices)}.")
+    if name in NEED_GENSIM:
         gensim_models(name)
     return name
 

@@ -88,4 +88,4 @@ METHODS: dict[str, Method] = {
 
 
 def method_named(name: str) -> Method:
-    return METHODS[checked_method(name, list(METHODS))]
+    return METHODS[checked_method(name, list(METHODS), "few-shot method")]

@@ -88,7 +88,7 @@ def test_methods_meet_the_same_episodes():
         ({"ways": 1}, "ways must be at least 2"),
         ({"shots": 0}, "shots must be a whole number above 0"),
         ({"episodes": 1}, "episodes must be at least 2"),
-        ({"methods": "gin+"}, "Unknown method"),
+        ({"methods": "gin+"}, "Unknown few-shot method"),
     ],
 )
 def test_bad_requests(options, message):
