@@ -3,16 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from jaxsemi.baselines.assignment import WLAssignment
-from jaxsemi.baselines.graph2vec import Graph2Vec
-from jaxsemi.baselines.rgm import Rgm
-from jaxsemi.baselines.skipgram import SkipGram
+from jaxsemi.baselines.embedders import BASELINES, Baseline
 from jaxsemi.baselines.svm import fit_svm
-from jaxsemi.baselines.words import NEED_GENSIM, gensim_models
+from jaxsemi.baselines.words import gensim_models
 from jaxsemi.errors import InputError
 from jaxsemi.predictor import SHARPENING, Evidence, Predictor, Probabilities, tempered
 from jaxsemi.task import NetworksFit, Task
@@ -77,13 +74,10 @@ def supervised(view: str, task: Task, s: Settings, watch: Watch) -> Iterator[Fit
     return map(_fit, task.networks(alone, _schedule(SUPERVISED, s), watch))
 
 
-def embedded(kind: Any, task: Task, s: Settings, watch: Watch) -> Iterator[Fit]:
+def embedded(baseline: Baseline, task: Task, s: Settings, watch: Watch) -> Iterator[Fit]:
     """Vectors that are learnt without labels. They need an SVM to classify."""
-    for run, seed in enumerate(task.seeds):
-        if run == 0 or kind is not WLAssignment:  # which draws no random number
-            embedder, vectors = kind.fit(task.graphs, seed)
+    for embedder, vectors in baseline.fits(task.graphs, task.seeds, watch.progress):
         yield Fit(Predictor(embedder=embedder), Evidence(vectors=vectors))
-        watch.progress(run + 1, len(task.seeds))
 
 
 def with_svm(method: Method, task: Task, s: Settings, watch: Watch) -> Iterator[Fit]:
@@ -101,10 +95,7 @@ METHODS: dict[str, Method] = {
     "gin+": partial(with_svm, partial(supervised, "gin")),
     "diffpool": partial(supervised, "diffpool"),
     "diffpool+": partial(with_svm, partial(supervised, "diffpool")),
-    "graph2vec": partial(with_svm, partial(embedded, Graph2Vec)),
-    "skipgram": partial(with_svm, partial(embedded, SkipGram)),
-    "rgm": partial(with_svm, partial(embedded, Rgm)),
-    "wl-svm": partial(with_svm, partial(embedded, WLAssignment)),
+    **{name: partial(with_svm, partial(embedded, one)) for name, one in BASELINES.items()},
 }
 
 
@@ -116,7 +107,7 @@ def checked_method(name: str, choices: list[str], kind: str = "method") -> str:
     """Refuse a method that cannot run, before others have trained for hours."""
     if name not in choices:
         raise InputError(f"Unknown {kind} {name!r}. Choose from {', '.join(choices)}.")
-    if name in NEED_GENSIM:
+    if name in BASELINES and BASELINES[name].needs_gensim:
         gensim_models(name)
     return name
 

@@ -6,10 +6,7 @@ import numpy as np
 from jaxtyping import Bool, Float
 from scipy.special import softmax
 
-from jaxsemi.baselines.assignment import WLAssignment
-from jaxsemi.baselines.graph2vec import Graph2Vec
-from jaxsemi.baselines.rgm import Rgm
-from jaxsemi.baselines.skipgram import SkipGram
+from jaxsemi.baselines.embedders import Embedder
 from jaxsemi.baselines.svm import Svm, Vectors
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.structure.view import StructureModel
@@ -33,7 +30,7 @@ class Evidence(NamedTuple):
 class Predictor(NamedTuple):
     structure: StructureModel | None = None
     networks: TrainedNetworks | None = None
-    embedder: Graph2Vec | SkipGram | Rgm | WLAssignment | None = None
+    embedder: Embedder | None = None
     svm: Svm | None = None
     temperature: float = 1.0
 

@@ -14,7 +14,6 @@ from jaxsemi.structure.tokens import Vocabulary
 Words = UInt64[np.ndarray, "nodes columns"]
 
 DIMENSIONS = 128
-NEED_GENSIM = ("graph2vec", "skipgram")
 
 
 def wl_words(graphs: GraphSet, by_degree: bool, rounds: int = 2) -> Words:

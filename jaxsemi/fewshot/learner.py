@@ -6,10 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array
 
-from jaxsemi.baselines.assignment import WLAssignment
-from jaxsemi.baselines.graph2vec import Graph2Vec
-from jaxsemi.baselines.rgm import Rgm
-from jaxsemi.baselines.skipgram import SkipGram
+from jaxsemi.baselines.embedders import Embedder
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.fewshot import prototypes
 from jaxsemi.fewshot.prototypes import Labels, Prototypes, Views
@@ -20,7 +17,7 @@ from jaxsemi.fewshot.training import Encoder
 class Learner(NamedTuple):
     structure: StructureEncoder | None = None
     networks: Encoder | None = None
-    embedder: Graph2Vec | SkipGram | Rgm | WLAssignment | None = None
+    embedder: Embedder | None = None
     scales: tuple[float, ...] = ()  # of the networks' embeddings, beside the structure view's
     top_k: int = 0
 

@@ -4,12 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import tee
-from typing import Any
 
-from jaxsemi.baselines.assignment import WLAssignment
-from jaxsemi.baselines.graph2vec import Graph2Vec
-from jaxsemi.baselines.rgm import Rgm
-from jaxsemi.baselines.skipgram import SkipGram
+from jaxsemi.baselines.embedders import BASELINES, Baseline
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.fewshot.episodes import Members
 from jaxsemi.fewshot.learner import Learner
@@ -67,11 +63,11 @@ def prototypical(view: str, base: Base, s: FewShotSettings, progress: Report) ->
     return paper(base, replace(s, views=(view,), unlabelled=0, top_k=0), progress)
 
 
-def embedded(kind: Any, base: Base, s: FewShotSettings, progress: Report) -> Iterator[Learner]:
+def embedded(
+    baseline: Baseline, base: Base, s: FewShotSettings, progress: Report
+) -> Iterator[Learner]:
     """Vectors that are learnt without labels."""
-    for run, seed in enumerate(base.seeds):
-        yield Learner(embedder=kind.fit(base.graphs, seed)[0])
-        progress(run + 1, len(base.seeds))
+    return (Learner(embedder=one) for one, _ in baseline.fits(base.graphs, base.seeds, progress))
 
 
 METHODS: dict[str, Method] = {
@@ -80,10 +76,7 @@ METHODS: dict[str, Method] = {
     "paper": paper,
     "gin": partial(prototypical, "gin"),
     "diffpool": partial(prototypical, "diffpool"),
-    "graph2vec": partial(embedded, Graph2Vec),
-    "skipgram": partial(embedded, SkipGram),
-    "rgm": partial(embedded, Rgm),
-    "wl-svm": partial(embedded, WLAssignment),
+    **{name: partial(embedded, one) for name, one in BASELINES.items()},
 }
 
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from jaxsemi.baselines.embedders import BASELINES
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.errors import InputError
 from jaxsemi.model import Model, Prediction
 
 DECIMALS = 6
-SPARSE_METHODS = ("rgm", "wl-svm")  # their vectors have a column for each colour
 
 Row = list[Any]
 
@@ -47,7 +47,7 @@ def prediction_rows(model: Model, graphs: GraphSet, prediction: Prediction) -> I
 
 
 def require_embeddings(method: str) -> None:
-    if method in SPARSE_METHODS:
+    if method in BASELINES and BASELINES[method].sparse:
         raise InputError(f"{method}'s vectors are too wide for a table. Leave out --embeddings.")
 
 
