@@ -166,7 +166,8 @@ def train(
             require_finite(loss, epoch)
             progress(turn * passes + epoch + 1, len(waves) * passes)
         runs = grid.collect((state.params, state.statistics))
-        embeddings = jax.eval_shape(networks.predict, *runs[0], example).embeddings
-        widths = tuple(x.shape[1] for x in embeddings)
+        if turn == 0:
+            embeddings = jax.eval_shape(networks.predict, *runs[0], example).embeddings
+            widths = tuple(x.shape[1] for x in embeddings)
         for run in runs[: len(seeds) - turn * grid.places]:
             yield Encoder(TrainedNetworks(architecture, encoding, packer.chunk, *run), widths)

@@ -69,8 +69,8 @@ def _sorted_within(graphs: GraphSet, values: np.ndarray) -> np.ndarray:
 def _spread(graphs: GraphSet, ascending: np.ndarray) -> Table:
     """Mean, standard deviation and deciles of node values that are sorted within each graph."""
     starts, sizes = graphs.offsets[:-1], graphs.sizes
-    mean = np.add.reduceat(ascending, starts) / sizes
-    variance = np.add.reduceat((ascending - mean[graphs.graph_of_node]) ** 2, starts) / sizes
+    mean = graphs.node_mean(ascending[:, None])
+    variance = graphs.node_mean((ascending[:, None] - mean[graphs.graph_of_node]) ** 2)
     position = (sizes[:, None] - 1) * DECILES
     below = ascending[starts[:, None] + np.floor(position).astype(int)]
     above = ascending[starts[:, None] + np.ceil(position).astype(int)]
