@@ -16,7 +16,7 @@ runs = Runs("fewshot", args)
 
 for dataset in runs.datasets:
     for shots in args.shots[:1] if runs.quick else args.shots:
-        runs.evaluate(dataset, shots, args.methods)
+        runs.evaluate_few_shot(dataset, shots, args.methods)
 
 scores = by_seed(runs.frame(), order=METHODS)
 runs.write(comparison("Few-shot classification: 4-way accuracy", scores, "three-view", "paper"))

@@ -2,7 +2,7 @@
 
 import argparse
 import csv
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from importlib.util import find_spec
 from itertools import groupby
@@ -14,7 +14,7 @@ import pandas as pd
 from rivals import Rivals
 
 import jaxsemi
-from jaxsemi.baselines.words import NEED_GENSIM
+from jaxsemi.baselines.embedders import BASELINES
 from jaxsemi.data.labels import encode_labels
 
 RESULTS = Path(__file__).parent / "results"
@@ -40,7 +40,8 @@ def parser(doc: str | None, datasets: Sequence[str], seeds: int = 10) -> argpars
 
 def available(methods: Sequence[str]) -> list[str]:
     """Two baselines need gensim, which has no build for the newest Pythons."""
-    return [m for m in methods if m not in NEED_GENSIM or find_spec("gensim")]
+    lacking = [name for name, baseline in BASELINES.items() if baseline.needs_gensim]
+    return [name for name in methods if name not in lacking or find_spec("gensim")]
 
 
 @lru_cache(1)
@@ -97,25 +98,18 @@ class Runs:
         graphs: Any = None,
         **arguments: Any,
     ) -> None:
-        """Run what is missing. Rows are named by `variant`, or else by their method.
+        """Run what is missing. Rows are named by `variant`, or else by their method."""
+        graphs = load(dataset) if graphs is None else graphs
+        protocol = partial(jaxsemi.evaluate, graphs, label_rate=rate, **arguments)
+        self._complete(protocol, dataset, rate, methods, variant)
 
-        An integer `rate` is a number of shots, and asks for the few-shot protocol.
-        """
-
-        def record(method: str, seed: int, scores: dict) -> None:
-            self.add(dataset, rate, variant or method, seed, scores)
-
-        if isinstance(rate, int):
-            graphs = "mini-MGCD" if self.quick else dataset
-            protocol = partial(jaxsemi.evaluate_few_shot, graphs, shots=rate)
-        else:
-            graphs = load(dataset) if graphs is None else graphs
-            protocol = partial(jaxsemi.evaluate, graphs, label_rate=rate)
-        options = self.settings | arguments | {"after_run": record}
-        # Methods that run in one call share work: `gin+` reuses the networks of `gin`.
-        for seeds, group in groupby(methods, lambda m: self.missing(dataset, rate, variant or m)):
-            if seeds:
-                protocol(methods=list(group), seeds=seeds, **options)
+    def evaluate_few_shot(
+        self, dataset: str, shots: int, methods: list[str], variant: str = "", **arguments: Any
+    ) -> None:
+        """As `evaluate`. The shots stand in the column of the rate."""
+        name = "mini-MGCD" if self.quick else dataset
+        protocol = partial(jaxsemi.evaluate_few_shot, name, shots=shots, **arguments)
+        self._complete(protocol, dataset, shots, methods, variant)
 
     def add_rivals(
         self, dataset: str, rate: float, seed: int, graphs: jaxsemi.GraphSet, y: np.ndarray
@@ -128,6 +122,17 @@ class Runs:
         """The table that goes with the CSV."""
         self.path.with_suffix(".md").write_text(text + "\n", encoding="utf-8")
         print(text)
+
+    def _complete(
+        self, protocol: Callable, dataset: str, rate: float, methods: list[str], variant: str
+    ) -> None:
+        def record(method: str, seed: int, scores: dict) -> None:
+            self.add(dataset, rate, variant or method, seed, scores)
+
+        # Methods that run in one call share work: `gin+` reuses the networks of `gin`.
+        for seeds, group in groupby(methods, lambda m: self.missing(dataset, rate, variant or m)):
+            if seeds:
+                protocol(methods=list(group), seeds=seeds, after_run=record, **self.settings)
 
     def _append(self, row: list[Any]) -> None:
         with self.path.open("a", newline="") as file:

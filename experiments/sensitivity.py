@@ -26,9 +26,9 @@ sweeps = {"lambda_co": [0.001, 0.01], "lambda_fs": [20]} if runs.quick else SWEE
 for dataset in runs.datasets:
     for setting, values in sweeps.items():
         few_shot = setting == "lambda_fs"
+        evaluate, rate = (runs.evaluate_few_shot, SHOTS) if few_shot else (runs.evaluate, RATE)
         for value in values if few_shot == (dataset in FEW_SHOT_SETS) or runs.quick else []:
-            rate, name = SHOTS if few_shot else RATE, variant(setting, value)
-            runs.evaluate(dataset, rate, ["paper"], name, **{setting: value})
+            evaluate(dataset, rate, ["paper"], variant(setting, value), **{setting: value})
 
 names = {name: {variant(name, value): value for value in SWEEPS[name]} for name in SWEEPS}
 order = ["defaults", *(name for sweep in names.values() for name in sweep if name != "defaults")]
