@@ -100,16 +100,16 @@ class Runs:
     ) -> None:
         """Run what is missing. Rows are named by `variant`, or else by their method."""
         graphs = load(dataset) if graphs is None else graphs
-        protocol = partial(jaxsemi.evaluate, graphs, label_rate=rate, **arguments)
-        self._complete(protocol, dataset, rate, methods, variant)
+        protocol = partial(jaxsemi.evaluate, graphs, label_rate=rate)
+        self._complete(protocol, dataset, rate, methods, variant, arguments)
 
     def evaluate_few_shot(
         self, dataset: str, shots: int, methods: list[str], variant: str = "", **arguments: Any
     ) -> None:
         """As `evaluate`. The shots stand in the column of the rate."""
         name = "mini-MGCD" if self.quick else dataset
-        protocol = partial(jaxsemi.evaluate_few_shot, name, shots=shots, **arguments)
-        self._complete(protocol, dataset, shots, methods, variant)
+        protocol = partial(jaxsemi.evaluate_few_shot, name, shots=shots)
+        self._complete(protocol, dataset, shots, methods, variant, arguments)
 
     def add_rivals(
         self, dataset: str, rate: float, seed: int, graphs: jaxsemi.GraphSet, y: np.ndarray
@@ -124,15 +124,22 @@ class Runs:
         print(text)
 
     def _complete(
-        self, protocol: Callable, dataset: str, rate: float, methods: list[str], variant: str
+        self,
+        protocol: Callable,
+        dataset: str,
+        rate: float,
+        methods: list[str],
+        variant: str,
+        arguments: dict[str, Any],
     ) -> None:
         def record(method: str, seed: int, scores: dict) -> None:
             self.add(dataset, rate, variant or method, seed, scores)
 
+        options = self.settings | arguments | {"after_run": record}
         # Methods that run in one call share work: `gin+` reuses the networks of `gin`.
         for seeds, group in groupby(methods, lambda m: self.missing(dataset, rate, variant or m)):
             if seeds:
-                protocol(methods=list(group), seeds=seeds, after_run=record, **self.settings)
+                protocol(methods=list(group), seeds=seeds, **options)
 
     def _append(self, row: list[Any]) -> None:
         with self.path.open("a", newline="") as file:
