@@ -56,9 +56,10 @@ for dataset in runs.datasets:
         for name, values in measure(graphs[graphs.usable], seed).items():
             runs.add(dataset, RATE, name, seed, values)
 
-accuracy, auc = by_seed(runs.frame()), by_seed(runs.frame(), "roc_auc")
+rows = runs.frame()
+accuracy, auc = by_seed(rows), by_seed(rows, "roc_auc")
 levels = accuracy[["pool", "unseen", "covered", "real suspects"]].assign(
-    ECE=by_seed(runs.frame(), "calibration_error").pool
+    ECE=by_seed(rows, "calibration_error").pool
 )
 gains = accuracy[[]].assign(
     accuracy=accuracy.suggested - accuracy.random, roc_auc=auc.suggested - auc.random
