@@ -1,14 +1,14 @@
 """How far to trust the structure view: unseen graphs, intervals, suggestions and suspects."""
 
 import numpy as np
+from jaxsemi.evaluation.scores import scores
+from jaxsemi.structure.advice import estimate, label_next, suspects
+from jaxsemi.structure.pool import Pool
 from runs import Runs, load, parser
 from tables import by_seed, markdown, paired, spread
 
 import jaxsemi
 from jaxsemi.data.labels import encode_labels
-from jaxsemi.evaluation.scores import scores
-from jaxsemi.structure.advice import estimate, label_next, suspects
-from jaxsemi.structure.pool import Pool
 from jaxsemi.structure.view import fit_structure
 
 DATASETS = ["NCI1", "NCI109", "COLLAB", "DBLP_v1", "Fingerprint", "Tox21_AHR", "BBBP", "HIV"]

@@ -5,7 +5,6 @@ from runs import Runs, parser, split
 from tables import by_seed, comparison
 
 import jaxsemi
-from jaxsemi.data.objects import as_graphset
 
 LABEL_COLUMNS = {"HIV": "HIV_active"}
 RATE = 0.1
@@ -17,7 +16,9 @@ runs = Runs("molecules", args)
 
 for dataset in runs.datasets:
     if runs.quick:
-        graphs = as_graphset(["C" * length + end for length in range(1, 21) for end in "ON"])
+        graphs = jaxsemi.as_graphset(
+            ["C" * length + end for length in range(1, 21) for end in "ON"]
+        )
         graphs.labels[:] = ["alcohol", "amine"] * 20
     else:
         graphs = jaxsemi.load(dataset, label_column=LABEL_COLUMNS.get(dataset))

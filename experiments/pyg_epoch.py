@@ -26,9 +26,7 @@ from torch_geometric.data import Batch, Data
 from torch_geometric.nn import MLP, DenseSAGEConv, GINConv, dense_diff_pool, global_add_pool
 from torch_geometric.utils import to_dense_adj, to_dense_batch, to_torch_csr_tensor
 
-from jaxsemi.data.graphset import GraphSet
-from jaxsemi.data.labels import encode_labels
-from jaxsemi.data.sources import load
+from jaxsemi import GraphSet, load
 
 WIDTH, LAYERS, CLUSTERS, BATCH = 64, 5, 16, 128
 MAX_DEGREE = 64
@@ -80,7 +78,7 @@ class DiffPool(nn.Module):
 
 
 def split(graphs: GraphSet) -> list[Data]:
-    adjacency, bounds, y = graphs.adjacency, graphs.offsets, encode_labels(graphs.labels)[1]
+    adjacency, bounds, y = graphs.adjacency, graphs.offsets, np.unique_inverse(graphs.labels)[1]
     tokens = np.unique(graphs.node_labels[:, :1], return_inverse=True)[1].ravel()
     if not tokens.any():
         tokens = np.minimum(graphs.degrees, MAX_DEGREE)

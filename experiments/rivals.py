@@ -16,7 +16,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
-from jaxsemi.data.graphset import GraphSet
+from jaxsemi import GraphSet
 
 QUANTILES = np.linspace(0, 1, 11)
 TREES = 300

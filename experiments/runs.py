@@ -4,7 +4,6 @@ import argparse
 import csv
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -14,8 +13,6 @@ import pandas as pd
 from rivals import Rivals
 
 import jaxsemi
-from jaxsemi.baselines.embedders import BASELINES
-from jaxsemi.data.labels import encode_labels
 
 RESULTS = Path(__file__).parent / "results"
 PAPER_SETS = ["NCI1", "NCI109", "DD", "COLLAB", "REDDIT-MULTI-12K-sample", "DBLP_v1"]
@@ -39,9 +36,8 @@ def parser(doc: str | None, datasets: Sequence[str], seeds: int = 10) -> argpars
 
 
 def available(methods: Sequence[str]) -> list[str]:
-    """Two baselines need gensim, which has no build for the newest Pythons."""
-    lacking = [name for name, baseline in BASELINES.items() if baseline.needs_gensim]
-    return [name for name in methods if name not in lacking or find_spec("gensim")]
+    """Two baselines need gensim, which may be missing."""
+    return [name for name in methods if name == "rival" or jaxsemi.METHODS[name].available]
 
 
 @lru_cache(1)
@@ -52,7 +48,9 @@ def load(name: str) -> jaxsemi.GraphSet:
 def split(graphs: jaxsemi.GraphSet, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For a rival: the class codes of the usable graphs, and which of them it may learn from."""
     shown = np.not_equal(y, None)
-    return encode_labels(graphs.labels)[1][graphs.usable], np.flatnonzero(shown[graphs.usable])
+    return pd.factorize(graphs.labels, sort=True)[0][graphs.usable], np.flatnonzero(
+        shown[graphs.usable]
+    )
 
 
 @lru_cache(1)

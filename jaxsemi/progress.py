@@ -1,17 +1,26 @@
-"""The progress bar, on standard error."""
+"""Callbacks, and the progress bar on standard error."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
 
-Report = Callable[[int, int], None]  # is told the work done, and the work in all
+type Progress = Callable[[int, int], None]  # is told the work done, and the work in all
 
 
 def silent(done: int, total: int) -> None:
     """Shows nothing."""
 
 
+class Callbacks(NamedTuple):
+    """What the outside sees of a run."""
+
+    progress: Progress = silent
+    checkpoint: Path | None = None  # for a single seed
+
+
 @contextmanager
-def progress_bar(title: str, show: bool | Report) -> Iterator[Report]:
+def progress_bar(title: str, show: bool | Progress) -> Iterator[Progress]:
     """A bar with the time spent and the time left, unless `show` is false or reports by itself."""
     if callable(show) or not show:
         yield show if callable(show) else silent

@@ -6,6 +6,8 @@ from jaxsemi.data.graphset import GraphSet
 from jaxsemi.graphs.encoding import Encoding
 from jaxsemi.graphs.folding import fold
 from jaxsemi.graphs.packing import Packer
+from jaxsemi.targets.classes import Classes
+from jaxsemi.targets.columns import Target
 
 
 def random_graphs(count=12, seed=0, *, sizes=(1, 12), labels=3, attributes=0, edge_labels=0):
@@ -54,3 +56,9 @@ def one_batch(graphs, *, merge=True, steps_per_octave=32, smallest=0):
     packer, everything = Packer(fold(graphs, encoding, merge=merge)), np.arange(len(graphs))
     room = packer.capacity(np.maximum(packer.need(everything), smallest), steps_per_octave)
     return packer.pack(everything, room), encoding
+
+
+def classes(codes, count=None):
+    """A target from codes, with -1 where unlabelled."""
+    codes = np.asarray(codes)
+    return Target(Classes(np.arange(count or max(codes.max() + 1, 2))), codes.clip(0), codes >= 0)

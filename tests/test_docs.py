@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-import jaxsemi.estimator
+from jaxsemi.estimators import classifier, few_shot
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -40,8 +40,9 @@ def test_python(page, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-def test_docstrings():
-    failed, tried = doctest.testmod(jaxsemi.estimator)
+@pytest.mark.parametrize("module", [classifier, few_shot])
+def test_docstrings(module):
+    failed, tried = doctest.testmod(module)
     assert tried and not failed
 
 

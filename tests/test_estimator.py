@@ -7,8 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from jaxsemi import GraphClassifier, GraphSet, InputError, hide_labels
-from jaxsemi.methods import METHODS
+from jaxsemi import METHODS, GraphClassifier, GraphSet, InputError, hide_labels
 from tests.samples import TINY, random_graphs, shuffle_nodes
 
 GRAPHS = random_graphs(60, sizes=(8, 16), attributes=1, edge_labels=2)

@@ -1,12 +1,17 @@
 import io
 import json
+import shutil
 import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+import scipy.sparse as sp
 
-from jaxsemi import GraphClassifier, InputError, load
+from jaxsemi import FewShotClassifier, GraphClassifier, InputError, load
+from jaxsemi.cli.main import main
+from tests.fixtures.own_module import MeanOfMessages
 
 RELEASED = Path(__file__).parent / "fixtures"
 MODEL = RELEASED / "format-1" / "model.npz"
@@ -20,6 +25,47 @@ def test_released_models_open_and_predict_as_they_did(folder):
     for name, probabilities in expected.items():
         predicted = GraphClassifier.load(folder / name).predict_proba(graphs)
         np.testing.assert_allclose(predicted, probabilities, atol=1e-4)
+
+
+NODES = {"payments": "accounts.csv", "rings": "ring-nodes.csv"}
+FIRST = RELEASED / "format-1"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [f"{p.parent.name}/{p.stem}" for p in sorted(FIRST.glob("*/*.npz")) if p.stem != "model"],
+)
+def test_every_kind_of_released_model_predicts_as_recorded(name, tmp_path):
+    data, expected = name.split("/")[0], np.load(FIRST / "expected.npz")
+    graphs = load(FIRST / f"{data}.csv", nodes=FIRST / NODES[data] if data in NODES else None)
+    kind = FewShotClassifier if "few-shot" in name else GraphClassifier
+    kind.load(FIRST / f"{name}.npz", [MeanOfMessages()]).save(tmp_path / "again.npz")
+    model = kind.load(tmp_path / "again.npz", [MeanOfMessages()])
+
+    def check(what, found):
+        found = found.toarray() if sp.issparse(found) else found
+        np.testing.assert_allclose(found, expected[f"{name}:{what}"], atol=1e-4, rtol=1e-4)
+
+    check("probabilities", model.predict_proba(graphs))
+    if kind is GraphClassifier:
+        check("embeddings", model.transform(graphs))
+    else:
+        check("adapted-again", model.adapt(graphs[:8], unlabelled=graphs[8:]).predict_proba(graphs))
+
+
+def test_a_released_run_still_predicts_and_gives_its_labels(tmp_path, monkeypatch):
+    monkeypatch.setattr("jaxsemi.cli.main._log_to_stderr", lambda: None)
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(FIRST / "run", "run")
+    shutil.copy(FIRST / "molecules.csv", ".")
+    main(["predict", "run", "molecules.csv", "--out", "again.csv"])
+    labels = "--labels run/predictions.csv --labels run/label_next.csv"
+    main(f"fit molecules.csv {labels} --method structure --out next".split())
+    then, now, refit = map(
+        pd.read_csv, ("run/predictions.csv", "again.csv", "next/predictions.csv")
+    )
+    pd.testing.assert_frame_equal(now.drop(columns="label"), then.drop(columns="label"), atol=1e-4)
+    pd.testing.assert_series_equal(refit.label, then.label)
 
 
 def altered(tmp_path, change):

@@ -8,11 +8,13 @@ import scipy.sparse as sp
 from jaxsemi.baselines.words import Words, wl_words
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.graphs.colours import has_node_labels
-from jaxsemi.structure.tokens import Vocabulary, tokens_of
+from jaxsemi.graphs.tokens import Vocabulary, tokens_of
+from jaxsemi.records import stored
 
 MOLECULE_DEGREE = 6  # where no degree is larger, deep neighbourhoods still recur
 
 
+@stored("wl_assignment", "by_degree rounds vocabulary")
 class WLAssignment(NamedTuple):
     """Vectors whose dot products are the normalised sums of min(count, count) over colours."""
 
@@ -21,7 +23,7 @@ class WLAssignment(NamedTuple):
     vocabulary: Vocabulary
 
     @classmethod
-    def fit(cls, graphs: GraphSet, seed: int) -> tuple[Self, sp.csr_array]:
+    def fit(cls, graphs: GraphSet, seed: int = 0) -> tuple[Self, sp.csr_array]:
         by_degree = not has_node_labels(graphs)
         rounds = 5 if graphs.degrees.max() <= MOLECULE_DEGREE else 2
         tokens = tokens_of(graphs, wl_words(graphs, by_degree, rounds).T)

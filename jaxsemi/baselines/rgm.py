@@ -11,19 +11,19 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Float, UInt64
 
-from jaxsemi.baselines.words import Words, shared_words, wl_words
+from jaxsemi.baselines.words import ROUNDS, Words, shared_words, wl_words
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.graphs.colours import combine, has_node_labels, mix
-from jaxsemi.structure.tokens import Vocabulary
+from jaxsemi.graphs.tokens import Vocabulary
+from jaxsemi.records import stored
 
-DISCOUNT = 0.1
-LANDMARKS = 100
-LEVELS = 5
+DISCOUNT, LANDMARKS, LEVELS = 0.1, 100, 5  # as in their paper
 CHUNK = 8192  # nodes embedded at a time
 
-Histograms = Float[np.ndarray, "nodes buckets"]
+type Histograms = Float[np.ndarray, "nodes buckets"]
 
 
+@stored("random_grids", "landmarks projection widths offsets")
 class Grids(NamedTuple):
     """An embedding of nodes (xNetMF), and one grid over it for each level."""
 
@@ -54,19 +54,22 @@ class Grids(NamedTuple):
         return np.concatenate(cells)[copies].T
 
 
+@stored("rgm", "by_degree grids vocabulary rounds discount")
 class Rgm(NamedTuple):
     """Weighted counts of the cells, alone and split by WL colour, scaled to length 1."""
 
     by_degree: bool
     grids: Grids
     vocabulary: Vocabulary
+    rounds: int = ROUNDS
+    discount: float = DISCOUNT
 
     @classmethod
     def fit(cls, graphs: GraphSet, seed: int) -> tuple[Self, sp.csr_array]:
         by_degree = not has_node_labels(graphs)
         histograms = degree_histograms(graphs, int(graphs.degrees.max()).bit_length() + 1)
         grids = Grids.draw(histograms, np.random.default_rng(seed))
-        levels = _words(graphs, by_degree, grids.cells(histograms))
+        levels = _words(graphs, by_degree, ROUNDS, grids.cells(histograms))
         shared = np.concatenate([shared_words(graphs, words).tokens for words in levels])
         self = cls(by_degree, grids, Vocabulary(np.sort(shared)))
         return self, self.embed(graphs)
@@ -74,16 +77,17 @@ class Rgm(NamedTuple):
     def embed(self, graphs: GraphSet) -> sp.csr_array:
         from sklearn.preprocessing import normalize
 
-        cells = self.grids.cells(degree_histograms(graphs, self.grids.landmarks.shape[1]))
+        histograms = degree_histograms(graphs, self.grids.landmarks.shape[1], self.discount)
+        levels = _words(graphs, self.by_degree, self.rounds, self.grids.cells(histograms))
         return normalize(
             sum(
                 self.vocabulary.encode(graphs, words).sqrt() * 2 ** (level / 2)
-                for level, words in enumerate(_words(graphs, self.by_degree, cells))
+                for level, words in enumerate(levels)
             )
         )
 
 
-def degree_histograms(graphs: GraphSet, buckets: int) -> Histograms:
+def degree_histograms(graphs: GraphSet, buckets: int, discount: float = DISCOUNT) -> Histograms:
     """log(1 + the discounted counts of degrees 0, 1, 2-3, 4-7, ... at hops 0, 1 and 2).
 
     Hop 2 counts paths, not distinct nodes, which around a hub would take quadratic time.
@@ -91,7 +95,7 @@ def degree_histograms(graphs: GraphSet, buckets: int) -> Histograms:
     own = np.eye(buckets)[np.minimum(np.frexp(graphs.degrees)[1], buckets - 1)]
     near = graphs.adjacency @ own
     far = graphs.adjacency @ near - graphs.degrees[:, None] * own
-    return np.log1p(own + DISCOUNT * near + DISCOUNT**2 * far)
+    return np.log1p(own + discount * near + discount**2 * far)
 
 
 def _similarity(histograms: Histograms, landmarks: Histograms) -> np.ndarray:
@@ -100,8 +104,8 @@ def _similarity(histograms: Histograms, landmarks: Histograms) -> np.ndarray:
     return np.exp(-cdist(histograms, landmarks, "sqeuclidean"))
 
 
-def _words(graphs: GraphSet, by_degree: bool, cells: np.ndarray) -> Iterator[Words]:
+def _words(graphs: GraphSet, by_degree: bool, rounds: int, cells: np.ndarray) -> Iterator[Words]:
     """For each level, each node's cell alone and with each of the node's WL colours."""
-    colours = wl_words(graphs, by_degree)
+    colours = wl_words(graphs, by_degree, rounds)
     for level in cells:
         yield np.column_stack([level, combine(level[:, None], colours)])

@@ -1,15 +1,16 @@
 """A one-against-the-rest SVM that tunes itself on the labelled graphs, kept as plain arrays."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from jaxtyping import Float, Int
+from jaxtyping import Float
 from scipy.special import softmax
 
-from jaxsemi.data.labels import UNLABELLED
+from jaxsemi.records import stored
+from jaxsemi.targets.columns import Target
 
-Vectors: TypeAlias = np.ndarray | sp.csr_array
+type Vectors = np.ndarray | sp.csr_array
 
 # Cross-validation breaks ties in favour of the earlier value.
 PENALTIES = (10.0, 3.0, 1.0, 0.3, 100.0)
@@ -22,7 +23,8 @@ LANDMARKS = 500  # of the RBF kernel's approximation beyond that
 CHUNK = 1024  # graphs scored at a time
 
 
-class Kernel(NamedTuple):
+@stored("svm_kernel", "rbf scale")
+class SvmKernel(NamedTuple):
     """exp(-scale |x - y|^2) if `rbf`, else scale x.y"""
 
     rbf: bool
@@ -37,10 +39,11 @@ class Kernel(NamedTuple):
         return self.scale * linear_kernel(first, second)
 
 
+@stored("svm", "kernel penalty support weights intercepts")
 class Svm(NamedTuple):
     """The decision values of x are kernel(x, support) @ weights + intercepts."""
 
-    kernel: Kernel
+    kernel: SvmKernel
     penalty: float  # C
     support: Vectors
     weights: Float[np.ndarray, "support classes"]
@@ -55,13 +58,10 @@ class Svm(NamedTuple):
         return softmax(scores + self.intercepts, axis=1)
 
 
-def fit_svm(vectors: Vectors, labels: Int[np.ndarray, "graphs"], classes: int, seed: int) -> Svm:
-    """Learn from the rows whose label is not -1.
-
-    Cross-validation chooses C and, for dense vectors, between linear and RBF kernels.
-    """
-    labelled = np.random.default_rng(seed).permutation(np.flatnonzero(labels != UNLABELLED))
-    x, y = vectors[labelled], labels[labelled]
+def fit_svm(vectors: Vectors, target: Target, seed: int) -> Svm:
+    """Cross-validation chooses C and, for dense vectors, between linear and RBF kernels."""
+    labelled = np.random.default_rng(seed).permutation(np.flatnonzero(target.known))
+    x, y, classes = vectors[labelled], target.values[labelled], target.kind.width
     kernel, penalty = _tune(x[:MAX_TUNED], y[:MAX_TUNED], classes)
     if len(y) > MAX_EXACT:
         return _fit_primal(x, y, classes, kernel, penalty)
@@ -70,14 +70,14 @@ def fit_svm(vectors: Vectors, labels: Int[np.ndarray, "graphs"], classes: int, s
     return Svm(kernel, penalty, x[used], weights[used], intercepts)
 
 
-def _kernels(x: Vectors) -> list[Kernel]:
+def _kernels(x: Vectors) -> list[SvmKernel]:
     """The candidates, scaled so that the unit of the vectors does not matter."""
     x = x.astype(np.float64)
-    linear = Kernel(False, 1 / _variance(x))
+    linear = SvmKernel(False, 1 / _variance(x))
     if sp.issparse(x):
         return [linear]
     variance = _variance(_without_outliers(x))
-    return [*(Kernel(True, gamma / variance) for gamma in GAMMAS), linear]
+    return [*(SvmKernel(True, gamma / variance) for gamma in GAMMAS), linear]
 
 
 def _variance(x: Vectors) -> float:
@@ -93,27 +93,21 @@ def _without_outliers(x: np.ndarray) -> np.ndarray:
     return x[distances <= OUTLYING * np.quantile(distances[distances > 0], 0.75, method="lower")]
 
 
-def _tune(x: Vectors, y: np.ndarray, classes: int) -> tuple[Kernel, float]:
+def _tune(x: Vectors, y: np.ndarray, classes: int) -> tuple[SvmKernel, float]:
     """The settings that get most held-out graphs right. A class's only graph is never held out."""
-    folds = np.argsort(np.argsort(y, kind="stable")) % FOLDS
-    folds[np.bincount(y)[y] == 1] = -1
-    right = {}
+    from sklearn.model_selection import PredefinedSplit
+
+    dealt = np.argsort(np.argsort(y, kind="stable")) % FOLDS
+    folds, right = PredefinedSplit(np.where(np.bincount(y)[y] > 1, dealt, -1)), {}
     for kernel in _kernels(x):
         gram = kernel(x, x)
         for penalty in PENALTIES:
-            right[kernel, penalty] = sum(
-                _count_right(gram, y, folds == fold, classes, penalty)
-                for fold in np.unique(folds[folds >= 0])
-            )
+            right[kernel, penalty] = 0
+            for kept, held in folds.split():
+                weights, intercepts = _fit_dual(gram[np.ix_(kept, kept)], y[kept], classes, penalty)
+                scores = gram[np.ix_(held, kept)] @ weights + intercepts
+                right[kernel, penalty] += (scores.argmax(1) == y[held]).sum()
     return max(right, key=right.__getitem__)
-
-
-def _count_right(
-    gram: np.ndarray, y: np.ndarray, held: np.ndarray, classes: int, penalty: float
-) -> int:
-    weights, intercepts = _fit_dual(gram[np.ix_(~held, ~held)], y[~held], classes, penalty)
-    scores = gram[np.ix_(held, ~held)] @ weights + intercepts
-    return int((scores.argmax(1) == y[held]).sum())
 
 
 def _fit_dual(
@@ -130,7 +124,7 @@ def _fit_dual(
     return weights, intercepts
 
 
-def _fit_primal(x: Vectors, y: np.ndarray, classes: int, kernel: Kernel, penalty: float) -> Svm:
+def _fit_primal(x: Vectors, y: np.ndarray, classes: int, kernel: SvmKernel, penalty: float) -> Svm:
     """Linear in the number of graphs. An RBF kernel is replaced by its Nystroem approximation."""
     from sklearn.kernel_approximation import Nystroem
     from sklearn.svm import LinearSVC

@@ -1,6 +1,5 @@
-"""The commands. Each imports what it needs when it runs, which keeps `--help` quick."""
+"""The commands."""
 
-import json as json_module
 import logging
 from dataclasses import replace
 from pathlib import Path
@@ -8,14 +7,18 @@ from typing import Annotated
 
 from tyro.conf import FlagCreatePairsOff, UseAppendAction, arg
 
+import jaxsemi
+from jaxsemi import FewShotSettings, InputError, Settings
+from jaxsemi.cli import printing
 from jaxsemi.cli.options import Cluster, Columns
-from jaxsemi.errors import InputError
-from jaxsemi.training.settings import DEFAULT_METHOD, Settings
 
 Data = Annotated[str, arg(metavar="DATA")]
 Flag = FlagCreatePairsOff[bool]
 
-COLUMNS, CLUSTER, SETTINGS = Columns(), Cluster(), Settings()
+COLUMNS, CLUSTER, SETTINGS, FEW_SHOT_SETTINGS = Columns(), Cluster(), Settings(), FewShotSettings()
+DEFAULT_METHOD, METHODS = next(iter(jaxsemi.METHODS)), ", ".join(jaxsemi.METHODS)
+FEW_SHOT_METHODS = ", ".join(jaxsemi.FEW_SHOT_METHODS)
+COMPARED = ("three-view", "paper", "gin", "diffpool")
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +29,7 @@ def fit(
     *,
     out: Path,
     labels: UseAppendAction[tuple[Path, ...]] = (),
-    method: str = DEFAULT_METHOD,
+    method: Annotated[str, arg(help=f"One of {METHODS}.")] = DEFAULT_METHOD,
     seed: int = 0,
     suggestions: int = 50,
     cross_validate: Flag = False,
@@ -42,8 +45,6 @@ def fit(
         data: A data set's name, or a path to molecules, an edge table, a TU set or adjacency lists.
         out: The folder for the results. The same command resumes a run that was cut short.
         labels: A table with the columns id,label, which replaces the labels in DATA.
-        method: three-view, structure, paper, gin, gin+, diffpool, diffpool+, graph2vec, skipgram,
-            rgm or wl-svm.
         seed: Fixes all randomness.
         suggestions: How many graphs to list in label_next.csv.
         cross_validate: Also estimate accuracy by training the whole method once for each fold.
@@ -51,24 +52,20 @@ def fit(
         embeddings: Also write embeddings.csv.
         overwrite: Replace an earlier run in the folder.
     """
-    from jaxsemi.cli.printing import print_run
-    from jaxsemi.data.labels import read_labels
-    from jaxsemi.runs.fitting import fit_run
-
     graphs = columns.load(data, labelled=not labels)
-    record = fit_run(
-        replace(graphs, labels=read_labels(labels, graphs)) if labels else graphs,
+    record = jaxsemi.fit_run(
+        replace(graphs, labels=jaxsemi.read_labels(labels, graphs)) if labels else graphs,
         out,
         method=method,
-        settings=settings,
         seed=seed,
         suggestions=suggestions,
         cross_validate=folds if cross_validate else None,
         embeddings=embeddings,
         overwrite=overwrite,
         inputs=[Path(data), *labels, *filter(None, [columns.nodes])],
+        **vars(settings),
     )
-    print_run(record, out)
+    printing.print_run(record, out)
 
 
 def predict(
@@ -90,15 +87,12 @@ def predict(
         embeddings: Also write the graphs' embeddings, to this table.
         overwrite: Replace those tables if they exist.
     """
-    from jaxsemi.runs.predicting import predict_to_tables
-    from jaxsemi.storage import load_model
-
     paths = [path.resolve() for path in (Path(data), columns.nodes, out, embeddings) if path]
     if len(set(paths)) < len(paths) or any(p and p.is_dir() for p in (out, embeddings)):
         raise InputError(
             "--out and --embeddings must name files that differ from each other and DATA."
         )
-    count = predict_to_tables(load_model(run), columns.stream(data), out, embeddings, overwrite)
+    count = jaxsemi.predict_run(run, columns.stream(data), out, embeddings, overwrite)
     logger.info("Wrote %d rows to %s.", count, out)
 
 
@@ -108,7 +102,7 @@ def evaluate(
     *,
     label_rate: float = 0.1,
     seeds: int = 10,
-    method: tuple[str, ...] = (DEFAULT_METHOD,),
+    method: Annotated[tuple[str, ...], arg(help=f"One or more of {METHODS}.")] = (DEFAULT_METHOD,),
     split: str = "random",
     json: Flag = False,
     columns: Columns = COLUMNS,
@@ -121,17 +115,11 @@ def evaluate(
         data: A data set's name, such as MiniGC or NCI1, or a path.
         label_rate: The share of each class that keeps its labels.
         seeds: How many runs, with seeds from 0. They spread over all devices.
-        method: One or more of three-view, structure, paper, gin, gin+, diffpool, diffpool+,
-            graph2vec, skipgram, rgm and wl-svm.
         split: random, scaffold (for molecules), or a table with the columns id,split.
         json: Print JSON, with each seed's scores.
     """
     first_host = cluster.join()
-
-    from jaxsemi.cli.printing import print_evaluation
-    from jaxsemi.evaluation import protocol
-
-    result = {"data": data} | protocol.evaluate(
+    result = {"data": data} | jaxsemi.evaluate(
         columns.load(data),
         methods=method,
         label_rate=label_rate,
@@ -141,7 +129,43 @@ def evaluate(
         **vars(settings),
     )
     if first_host:
-        print(json_module.dumps(result, indent=2)) if json else print_evaluation(result)
+        printing.print_json(result) if json else printing.print_evaluation(result)
+
+
+def fewshot(
+    data: Data,
+    /,
+    *,
+    test_classes: tuple[str, ...] = (),
+    method: Annotated[tuple[str, ...], arg(help=f"One or more of {FEW_SHOT_METHODS}.")] = COMPARED,
+    episodes: int = 500,
+    seeds: int = 1,
+    json: Flag = False,
+    columns: Columns = COLUMNS,
+    settings: FewShotSettings = FEW_SHOT_SETTINGS,
+    cluster: Cluster = CLUSTER,
+) -> None:
+    """Train on some classes, and score how well the others are learnt from a few examples.
+
+    Args:
+        data: mini-REM12K, mini-MGCD, or any labelled collection by name or path.
+        test_classes: The classes that training never sees. The two mini sets have their own.
+        episodes: How many test episodes each seed has.
+        seeds: How many runs, with seeds from 0. They spread over all devices.
+        json: Print JSON, with each seed's scores.
+    """
+    first_host = cluster.join()
+    result = {"data": data} | jaxsemi.evaluate_few_shot(
+        data if data.casefold() in ("mini-rem12k", "mini-mgcd") else columns.load(data),
+        test_classes=test_classes,
+        methods=method,
+        episodes=episodes,
+        seeds=seeds,
+        verbose=first_host,
+        **vars(settings),
+    )
+    if first_host:
+        printing.print_json(result) if json else printing.print_few_shot(result)
 
 
 def inspect(data: Data, /, *, json: Flag = False, columns: Columns = COLUMNS) -> None:
@@ -151,14 +175,13 @@ def inspect(data: Data, /, *, json: Flag = False, columns: Columns = COLUMNS) ->
         data: A data set's name, or a path.
         json: Print JSON.
     """
-    from jaxsemi.cli.printing import print_census
-    from jaxsemi.data.census import census
-
     try:
-        counts = census(columns.load(data))
+        counts = jaxsemi.describe(columns.load(data))
     except InputError as error:
         if columns.label_column:
             raise
-        counts = census(columns.load(data, labelled=False))  # raises again unless it was the labels
+        counts = jaxsemi.describe(
+            columns.load(data, labelled=False)
+        )  # raises again unless it was the labels
         logger.warning("Classes are not counted. %s", error)
-    print(json_module.dumps(counts, indent=2)) if json else print_census(counts)
+    printing.print_json(counts) if json else printing.print_counts(counts)

@@ -6,11 +6,10 @@ import sys
 
 import tyro
 
+from jaxsemi import InputError
 from jaxsemi.cli import commands
-from jaxsemi.cli.fewshot import fewshot
-from jaxsemi.errors import InputError
 
-COMMANDS = (commands.fit, commands.predict, commands.evaluate, fewshot, commands.inspect)
+COMMANDS = (commands.fit, commands.predict, commands.evaluate, commands.fewshot, commands.inspect)
 
 
 def main(arguments: list[str] | None = None) -> None:

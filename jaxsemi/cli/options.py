@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from jaxsemi.data.graphset import GraphSet
+import jaxsemi
 
 
 @dataclass
@@ -22,15 +20,11 @@ class Columns:
     nodes: Path | None = None
     """For a table of edges: a table with the columns graph,node and any features."""
 
-    def load(self, data: str, labelled: bool = True) -> "GraphSet":
-        from jaxsemi.data.sources import load
+    def load(self, data: str, labelled: bool = True) -> "jaxsemi.GraphSet":
+        return jaxsemi.load(data, labelled=labelled, **vars(self))
 
-        return load(data, labelled=labelled, **vars(self))
-
-    def stream(self, data: str) -> Iterator["GraphSet"]:
-        from jaxsemi.data.sources import stream
-
-        return stream(data, labelled=False, **vars(self))
+    def stream(self, data: str) -> Iterator["jaxsemi.GraphSet"]:
+        return jaxsemi.stream(data, labelled=False, **vars(self))
 
 
 @dataclass
@@ -46,6 +40,4 @@ class Cluster:
 
     def join(self) -> bool:
         """Connect to the other hosts, if any. True on the one that prints the results."""
-        from jaxsemi.training.hosts import join
-
-        return join(self.coordinator, self.num_processes, self.process_id)
+        return jaxsemi.join_cluster(self.coordinator, self.num_processes, self.process_id)

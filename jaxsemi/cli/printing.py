@@ -1,15 +1,16 @@
 """Results as tables, on standard output."""
 
+import json
 from collections.abc import Iterable
 from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
 METRICS = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "roc_auc": "ROC-AUC"}
+
+
+def print_json(result: dict[str, Any]) -> None:
+    print(json.dumps(result, indent=2))
 
 
 def print_evaluation(result: dict[str, Any]) -> None:
@@ -25,6 +26,27 @@ def print_evaluation(result: dict[str, Any]) -> None:
     print_table(["method", *METRICS.values(), "seconds"], rows)
 
 
+def print_few_shot(result: dict[str, Any]) -> None:
+    s, source = result["settings"], f" (from {result['source']})" if result["source"] else ""
+    print(
+        f"{result['data']}{source}: {s['ways']}-way {s['shots']}-shot on the classes "
+        f"{', '.join(map(str, s['test_classes']))}.\n"
+        f"Accuracy in %, with the 95% interval of a mean over {s['episodes']} episodes."
+    )
+    several = len(s["seeds"]) > 1
+
+    def row(accuracy: list[float], interval: list[float], seconds: list[float]) -> list[str]:
+        extremes = [f"{100 * min(accuracy):.1f}-{100 * max(accuracy):.1f}"] * several
+        return [
+            f"{100 * mean(accuracy):.1f} ± {100 * mean(interval):.1f}",
+            *extremes,
+            f"{sum(seconds):.1f}",
+        ]
+
+    header = ["method", "accuracy", *[f"range of {len(s['seeds'])} seeds"] * several, "seconds"]
+    print_table(header, ([name, *row(**scores)] for name, scores in result["results"].items()))
+
+
 def print_run(record: dict[str, Any], out: Path) -> None:
     print(
         f"{record['graphs']} graphs, {record['labelled']} labelled. "
@@ -38,7 +60,7 @@ def print_run(record: dict[str, Any], out: Path) -> None:
     print(f"In {out}: {', '.join(record['files'])}")
 
 
-def print_census(counts: dict[str, Any]) -> None:
+def print_counts(counts: dict[str, Any]) -> None:
     for name, value in counts.items():
         if isinstance(value, dict):
             value = ", ".join(f"{key}: {count}" for key, count in value.items()) or "none"
@@ -46,15 +68,18 @@ def print_census(counts: dict[str, Any]) -> None:
 
 
 def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
-    table = Table(header[0], box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    from rich import box, console  # which `--help` need not wait for
+    from rich import table as tables
+
+    table = tables.Table(header[0], box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in header[1:]:
         table.add_column(name, justify="right", no_wrap=True)
     for row in rows:
         table.add_row(*row)
-    console = Console(markup=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 120
-    console.print(table)
+    out = console.Console(markup=False, highlight=False)
+    if not out.is_terminal:
+        out.width = 120
+    out.print(table)
 
 
 def _spread(values: list[float]) -> str:

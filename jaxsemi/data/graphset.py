@@ -4,24 +4,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Float, Int, Shaped
 
+from jaxsemi.data.schema import Schema
 from jaxsemi.errors import InputError
 
 OK = "ok"
 NO_NODES = "no nodes"
-
-
-class Schema(NamedTuple):
-    """What the nodes and edges of a collection carry."""
-
-    node_labels: tuple[str, ...] = ()
-    node_attributes: tuple[str, ...] = ()
-    edge_labels: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -168,14 +161,20 @@ class GraphSet:
         return np.add.reduceat(values, self.offsets[:-1], dtype=np.float64) / self.sizes[:, None]
 
     def conform(self, schema: Schema) -> Self:
-        """Graphs with no edge cannot show whether edges have labels: take that from `schema`."""
-        if self.adjacency.nnz:
-            return self
-        return replace(
-            self,
-            edge_labels=np.empty(0, np.int64) if schema.edge_labels else None,
-            schema=self.schema._replace(edge_labels=schema.edge_labels),
-        )
+        """The graphs as a model that was trained on `schema` must see them."""
+        graphs = self
+        if not self.adjacency.nnz:  # then they cannot show whether edges have labels
+            graphs = replace(
+                self,
+                edge_labels=np.empty(0, np.int64) if schema.edge_labels else None,
+                schema=self.schema._replace(edge_labels=schema.edge_labels),
+            )
+        if graphs.schema != schema:
+            raise InputError(
+                f"The model was trained on graphs with {schema}, but these have {graphs.schema}. "
+                "Give graphs with the same features."
+            )
+        return graphs
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from jaxsemi.data.graphset import OK, GraphSet, Schema, offsets_of
+from jaxsemi.data.graphset import OK, GraphSet, offsets_of
+from jaxsemi.data.schema import Schema
 from jaxsemi.errors import InputError
 
 EMPTY_SMILES, BAD_SMILES, LONG_SMILES = "empty SMILES", "invalid SMILES", "SMILES too long"

@@ -75,6 +75,10 @@ class Table:
             )
         return found[0]
 
+    def require_rows(self) -> None:
+        if not any(self):
+            raise InputError(f"{self.path} has a header but no rows. Give a table with graphs.")
+
     def error(self, line: int, message: str) -> InputError:
         return InputError(f"{self.path}, line {line}: {message}")
 
@@ -162,7 +166,7 @@ def _header(line: str, delimiter: str) -> tuple[str, ...]:
     return tuple(map(_unescape, cells))
 
 
-def _lines(path: Path) -> Generator[str, None, None]:
+def _lines(path: Path) -> Generator[str]:
     remedy = 'Save it as "CSV UTF-8".'
     if path.suffix.lower() in _WORKBOOKS:
         raise InputError(f"{path} is a workbook, which cannot be read. {remedy}")

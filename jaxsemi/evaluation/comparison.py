@@ -1,44 +1,50 @@
-"""Several methods, each run with the same seeds: what both protocols do once they have splits."""
+"""Several methods on the same tasks: what both protocols do once they have their splits."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import jax
 import numpy as np
 
-from jaxsemi.problem import checked_seed
-from jaxsemi.progress import Report, progress_bar
+from jaxsemi.methods.registry import Method, method_named
+from jaxsemi.methods.task import Task
+from jaxsemi.progress import Callbacks, Progress, progress_bar
 from jaxsemi.training.devices import Grid
-from jaxsemi.training.settings import number
+from jaxsemi.training.settings import NetworkSettings, checked_seed, number
 
-Scores = dict[str, Any]
-AfterRun = Callable[[str, int, Scores], None]  # is told a run's method, seed and scores
+type Scores = dict[str, Any]
+type AfterRun = Callable[[str, int, Scores], None]  # is told a run's method, seed and scores
 
 
-def run_methods(
-    methods: Iterable[str],
-    runs: Callable[[str, Report], Iterator[Scores]],
-    seeds: Sequence[int],
-    verbose: bool | Report,
+def compare(
+    methods: Mapping[str, Callable],
+    tasks: Sequence[Task],
+    settings: NetworkSettings,
+    score: Callable[[int, Any], Scores],
+    verbose: bool | Progress,
     after_run: AfterRun | None,
 ) -> dict[str, Any]:
-    """Time and gather what `runs` yields for each method: the scores of one seed after another."""
-    results, grid = {}, Grid.of(len(seeds))
-    for method in methods:
-        done, start = [], time.perf_counter()
-        with progress_bar(method, verbose) as progress:
-            for scores, seed in zip(runs(method, progress), seeds, strict=True):
+    """Time each method on each task. `score` is given the task's place and the method's result."""
+    results, grid = {}, Grid.of(len(tasks))
+    for name, method in methods.items():
+        done = []
+        with progress_bar(name, verbose) as progress:
+            for run, task in enumerate(tasks):
+                start = time.perf_counter()
+                scores = score(run, method(task, settings, Callbacks(progress)))
                 done.append(scores | {"seconds": time.perf_counter() - start})
                 if after_run:
-                    after_run(method, seed, done[-1])
-                start = time.perf_counter()
-        results[method] = {metric: [scores[metric] for scores in done] for metric in done[0]}
-    return {
-        "results": results,
-        "devices": grid.hosts * grid.devices,
-        "platform": jax.default_backend(),
-    }
+                    after_run(name, task.seed, done[-1])
+                if verbose is True:  # a method without epochs shows progress too
+                    progress(run + 1, len(tasks))
+        results[name] = {metric: [scores[metric] for scores in done] for metric in done[0]}
+    devices = grid.hosts * grid.devices
+    return {"results": results, "devices": devices, "platform": jax.default_backend()}
+
+
+def named(names: str | Sequence[str], methods: Mapping[str, Method]) -> dict[str, Callable]:
+    return {name: method_named(name, methods) for name in np.atleast_1d(names).tolist()}
 
 
 def seed_list(seeds: int | Sequence[int]) -> list[int]:

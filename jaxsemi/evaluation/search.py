@@ -5,14 +5,13 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.model_selection import StratifiedKFold
 
-from jaxsemi.data.objects import as_graphset
+from jaxsemi.data.readers.objects import as_graphset
 from jaxsemi.errors import InputError
-from jaxsemi.methods import Method, method_named
-from jaxsemi.problem import Problem
-from jaxsemi.progress import progress_bar
-from jaxsemi.task import Task
-from jaxsemi.training.loop import Watch
+from jaxsemi.methods.registry import method_named
+from jaxsemi.methods.task import Fitter, Task
+from jaxsemi.progress import Callbacks, progress_bar
 from jaxsemi.training.settings import Settings, checked, number
 
 
@@ -22,31 +21,28 @@ class Trial(NamedTuple):
 
 
 class Folds:
-    """Each fold's labels are hidden in turn. Its graphs stay in the pool, unlabelled."""
+    """Each fold's labels are hidden in turn. Its graphs stay in the collection, unlabelled."""
 
     def __init__(self, whole: Task, folds: int) -> None:
-        [self.labels], [seed] = whole.labels, whole.seeds
-        known = np.random.default_rng(seed).permutation(np.flatnonzero(self.labels >= 0))
-        known = known[np.argsort(self.labels[known], kind="stable")]
-        if (
-            not 2 <= number("folds", folds) <= len(known)
-            or np.bincount(self.labels[known]).min() < 2
-        ):
+        [target], everything = whole.targets, np.arange(len(whole.graphs))
+        known, counts = everything[target.known], np.bincount(target.observed)
+        if not 2 <= number("folds", folds) <= counts.max() or counts.min() < 2:
             raise InputError(
-                f"Cross-validation needs 2 to {len(known)} folds and two labels in every class."
+                f"Cross-validation needs 2 to {counts.max()} folds and two labels in every class."
             )
-        fold = np.full(len(self.labels), -1)
-        fold[known] = np.arange(len(known)) % folds
-        self.held_out = fold == np.arange(folds)[:, None]
-        labels = np.where(self.held_out, -1, self.labels)
-        self.task = Task(whole.graphs, labels, whole.classes, [seed] * folds)
+        cut = StratifiedKFold(folds, shuffle=True, random_state=whole.seed).split(
+            known, target.observed
+        )
+        self.held_out = [np.isin(everything, known[held]) for _, held in cut]
+        runs = [(target.showing(~held),) for held in self.held_out]
+        self.tasks = Task.several(whole.graphs, runs, [whole.seed] * folds)
 
-    def probabilities(self, method: Method, settings: Settings, watch: Watch) -> np.ndarray:
+    def outputs(self, method: Fitter, settings: Settings, callbacks: Callbacks) -> np.ndarray:
         """For each labelled graph, those of the run that did not see its label."""
-        probabilities = np.zeros((len(self.labels), self.task.classes))
-        for fit, held in zip(method(self.task, settings, watch), self.held_out, strict=True):
-            probabilities[held] = fit.probabilities[held]
-        return probabilities
+        runs = (method(task, settings, callbacks).prediction.outputs[0] for task in self.tasks)
+        return np.sum(
+            [run * held[:, None] for run, held in zip(runs, self.held_out, strict=True)], 0
+        )
 
 
 def grid_search(
@@ -66,11 +62,11 @@ def grid_search(
     """
     run = method_named(method)
     points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-    candidates = [checked(Settings(**settings | point)) for point in points]
-    cut = Folds(Problem.of(as_graphset(graphs), y, seed).task, folds)
-    trials = []
+    candidates = [checked(Settings(**settings | point), Settings) for point in points]
+    cut = Folds(task := Task.of(as_graphset(graphs), y, seed), folds)
+    [target], trials = task.targets, []
     for point, candidate in zip(points, candidates, strict=True):
         with progress_bar(str(point), verbose) as progress:
-            said = cut.probabilities(run, candidate, Watch(progress)).argmax(1)
-        trials.append(Trial(point, float((said == cut.labels)[cut.labels >= 0].mean())))
+            said = cut.outputs(run, candidate, Callbacks(progress)).argmax(1)
+        trials.append(Trial(point, float((said[target.known] == target.observed).mean())))
     return sorted(trials, key=lambda trial: -trial.accuracy)

@@ -8,7 +8,7 @@ import numpy as np
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.labels import encode_labels
 from jaxsemi.data.minigc import minigc
-from jaxsemi.data.names import locate
+from jaxsemi.data.readers.names import locate
 from jaxsemi.data.sources import load
 
 REDDIT, REDDIT_SAMPLE = "REDDIT-MULTI-12K", "REDDIT-MULTI-12K-sample"

@@ -3,11 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Int, Shaped
+from jaxtyping import Int
 
 from jaxsemi.data.labels import UNLABELLED
 from jaxsemi.errors import InputError
 from jaxsemi.fewshot.settings import DEFAULT_WAYS, FewShotSettings
+from jaxsemi.targets.columns import Target
 
 
 class Roles(NamedTuple):
@@ -43,30 +44,19 @@ class Roles(NamedTuple):
         """The examples (support and unlabelled graphs), and the queries."""
         return episode[:, : -self.queries].ravel(), episode[:, -self.queries :].ravel()
 
-
-class Members(NamedTuple):
-    """Some classes, and which graphs belong to them."""
-
-    classes: Shaped[np.ndarray, "classes"]
-    codes: Int[np.ndarray, "graphs"]
-
-    def require(self, roles: Roles) -> None:
-        counts = np.bincount(self.codes, minlength=len(self.classes))
-        if counts.min() < roles.per_class:
+    def sample(
+        self, target: Target, count: int, rng: np.random.Generator
+    ) -> Int[np.ndarray, "episodes ways per_class"]:
+        """Random episodes of graphs that are all labelled. None holds a graph twice."""
+        groups = [np.flatnonzero(target.values == code) for code in range(target.kind.width)]
+        if len(groups[rarest := np.argmin(list(map(len, groups)))]) < self.per_class:
             raise InputError(
-                f"Class {self.classes.tolist()[counts.argmin()]!r} has {counts.min()} graphs, but "
-                f"an episode needs {roles.per_class} of each class: {roles.shots} shots, "
-                f"{roles.unlabelled} unlabelled and {roles.queries} queries. "
+                f"Class {target.kind.names.tolist()[rarest]!r} has {len(groups[rarest])} graphs, "
+                f"but an episode needs {self.per_class} of each class: {self.shots} shots, "
+                f"{self.unlabelled} unlabelled and {self.queries} queries. "
                 "Lower --shots, --unlabelled or --queries."
             )
-
-    def sample(
-        self, roles: Roles, count: int, rng: np.random.Generator
-    ) -> Int[np.ndarray, "episodes ways per_class"]:
-        """Random episodes. None holds a graph twice."""
-        self.require(roles)
-        groups = [np.flatnonzero(self.codes == code) for code in range(len(self.classes))]
-        chosen = [rng.choice(len(groups), roles.ways, replace=False) for _ in range(count)]
+        chosen = [rng.choice(len(groups), self.ways, replace=False) for _ in range(count)]
         return np.array(
-            [[rng.choice(groups[c], roles.per_class, replace=False) for c in row] for row in chosen]
+            [[rng.choice(groups[c], self.per_class, replace=False) for c in row] for row in chosen]
         )

@@ -1,51 +1,66 @@
-"""What any few-shot method leaves behind: some trained parts, and the rule for its prototypes."""
+"""What any few-shot method leaves behind: a way to embed graphs, and a rule for its prototypes."""
 
 from typing import NamedTuple
 
+import jax.numpy as jnp
 import numpy as np
-import scipy.sparse as sp
-from jaxtyping import Array
+from sklearn.preprocessing import normalize
 
-from jaxsemi.baselines.embedders import Embedder
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.fewshot import prototypes
-from jaxsemi.fewshot.prototypes import Labels, Prototypes, Views
-from jaxsemi.fewshot.structure import StructureEncoder, sketch
-from jaxsemi.fewshot.training import Encoder
+from jaxsemi.fewshot.prototypes import ClassMeans, CoRefinement, Prototypes, SoftKMeans
+from jaxsemi.fewshot.structure import SKETCH_WIDTH, StructureVectors, hashed
+from jaxsemi.methods.model import report_unknown
+from jaxsemi.records import stored
+from jaxsemi.targets.prediction import Fitted, Prediction
 
 
-class Learner(NamedTuple):
-    structure: StructureEncoder | None = None
-    networks: Encoder | None = None
-    embedder: Embedder | None = None
-    scales: tuple[float, ...] = ()  # of the networks' embeddings, beside the structure view's
-    top_k: int = 0
+@stored("network_vectors", "networks widths")
+class NetworkVectors(NamedTuple):
+    """Embeddings go through asinh, as sums over nodes grow without bound on a new kind of graph."""
 
-    def embed(self, graphs: GraphSet) -> list[np.ndarray]:
-        """Vectors of graphs that all have nodes, for each view that has prototypes of its own."""
-        if self.embedder is not None:
-            return [_dense(self.embedder.embed(graphs))]
-        if self.structure is None:
-            return self.networks.embed(graphs) if self.networks else []
-        views = self.networks.directions(graphs) if self.networks else []
-        scaled = (x * scale for x, scale in zip(views, self.scales, strict=True))
+    networks: Fitted
+    widths: tuple[int, ...]
+
+    def __call__(self, graphs: GraphSet) -> list[np.ndarray]:
+        report_unknown((said := self.networks.predict(graphs, embed=True)).unknown)
+        return np.hsplit(np.arcsinh(said.embeddings), np.cumsum(self.widths)[:-1])
+
+
+@stored("joined_vectors", "structure networks scales")
+class Joined(NamedTuple):
+    """The structure view's vectors, beside the directions of any networks' embeddings."""
+
+    structure: StructureVectors
+    networks: NetworkVectors | None = None
+    scales: tuple[float, ...] = ()
+
+    def __call__(self, graphs: GraphSet) -> list[np.ndarray]:
+        views = self.networks(graphs) if self.networks else []
+        scaled = (normalize(x) * scale for x, scale in zip(views, self.scales, strict=True))
         return [np.hstack([self.structure.embed(graphs), *scaled])]
 
-    def prototypes(self, examples: Views, labels: Labels, classes: int, key: Array) -> Prototypes:
-        if self.structure is not None:
-            return prototypes.softly_refined(examples[0], labels, classes)
-        if self.networks is None:
-            return prototypes.unscaled(examples[0], labels, classes)
-        if self.top_k == 0:  # a plain network makes no use of unlabelled graphs
-            examples, labels = [x[labels >= 0] for x in examples], labels[labels >= 0]
-        frames = tuple(map(prototypes.Frame.of, examples))
-        examples = prototypes.framed(examples, frames)
-        refined = prototypes.co_refined(examples, labels, classes, self.top_k, key)
-        return refined._replace(frames=frames)
+
+@stored("sketched", "model width")
+class Sketched(NamedTuple):
+    """A baseline's vectors, made dense."""
+
+    model: Fitted
+    width: int = SKETCH_WIDTH
+
+    def __call__(self, graphs: GraphSet) -> list[np.ndarray]:
+        if isinstance(x := self.model.predict(graphs, embed=True).embeddings, np.ndarray):
+            return [x]
+        x = x.tocoo()
+        return [hashed(x.row, x.col, x.data, (len(graphs), self.width))]
 
 
-def _dense(vectors: np.ndarray | sp.csr_array) -> np.ndarray:
-    if isinstance(vectors, np.ndarray):
-        return vectors
-    entries = vectors.tocoo()
-    return sketch(entries.row, entries.col, entries.data, vectors.shape[0])
+@stored("learner", "encoder rule prototypes")
+class Learner(NamedTuple):
+    encoder: NetworkVectors | Joined | Sketched  # gives vectors for each view with prototypes
+    rule: ClassMeans | CoRefinement | SoftKMeans
+    prototypes: Prototypes | None = None  # of the classes that it was last adapted to
+
+    def predict(self, graphs: GraphSet, embed: bool = False) -> Prediction:
+        assert self.prototypes is not None
+        views = list(map(jnp.asarray, self.encoder(graphs)))
+        return Prediction((np.asarray(self.prototypes.probabilities(views), float),))

@@ -1,84 +1,57 @@
-"""Each few-shot method, as a short composition of the structure view, networks and baselines."""
+"""Each few-shot method: from a task whose graphs all have labels, to a `Learner`."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from itertools import tee
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
-from jaxsemi.baselines.embedders import BASELINES, Baseline
-from jaxsemi.data.graphset import GraphSet
-from jaxsemi.fewshot.episodes import Members
-from jaxsemi.fewshot.learner import Learner
+from sklearn.preprocessing import normalize
+
+from jaxsemi.fewshot.learner import Joined, Learner, Sketched
+from jaxsemi.fewshot.prototypes import ClassMeans, CoRefinement, SoftKMeans
 from jaxsemi.fewshot.settings import FewShotSettings
-from jaxsemi.fewshot.structure import StructureEncoder, unit_scale
-from jaxsemi.fewshot.training import Encoder, train
-from jaxsemi.methods import checked_method
-from jaxsemi.progress import Report
+from jaxsemi.fewshot.structure import StructureVectors, unit_scale
+from jaxsemi.fewshot.training import train_on_episodes
+from jaxsemi.methods import embedders
+from jaxsemi.methods.task import Fitter, Task
+from jaxsemi.progress import Callbacks
 
 NETWORK_VARIANCE = 0.03  # of each network's embeddings, where the structure view's is 3
 
 
-@dataclass(eq=False)
-class Base:
-    """The graphs of the training classes, and the work that methods share on them."""
-
-    graphs: GraphSet  # all have nodes and labels
-    members: Members
-    seeds: Sequence[int]
-    _trained: dict[FewShotSettings, Iterator[Encoder]] = field(default_factory=dict, init=False)
-
-    @cached_property
-    def structure(self) -> StructureEncoder:
-        return StructureEncoder.fit(self.graphs, self.members.codes)
-
-    def networks(self, s: FewShotSettings, progress: Report) -> Iterator[Encoder]:
-        """Trained once, so `paper` after `three-view` costs only its test episodes."""
-        if s not in self._trained:
-            self._trained[s] = train(self.graphs, self.members, s, self.seeds, progress)
-        self._trained[s], encoders = tee(self._trained[s])
-        return encoders
-
-
-Method = Callable[[Base, FewShotSettings, Report], Iterable[Learner]]
-
-
-def three_view(base: Base, s: FewShotSettings, progress: Report) -> Iterator[Learner]:
+def three_view(task: Task, s: FewShotSettings, callbacks: Callbacks) -> Learner:
     """The distances of the structure view and of the paper's networks, added up."""
-    for networks in base.networks(s, progress):
-        scales = (NETWORK_VARIANCE**0.5 * unit_scale(x) for x in networks.directions(base.graphs))
-        yield Learner(base.structure, networks, scales=tuple(scales))
+    networks = task.together(s, partial(train_on_episodes, s, callbacks))
+    scales = (NETWORK_VARIANCE**0.5 * unit_scale(normalize(x)) for x in networks(task.graphs))
+    return Learner(Joined(_vectors(task), networks, tuple(scales)), SoftKMeans())
 
 
-def structure(base: Base, s: FewShotSettings, progress: Report) -> list[Learner]:
-    return [Learner(base.structure)] * len(base.seeds)
+def structure(task: Task, s: FewShotSettings, callbacks: Callbacks) -> Learner:
+    return Learner(Joined(_vectors(task)), SoftKMeans())
 
 
-def paper(base: Base, s: FewShotSettings, progress: Report) -> Iterator[Learner]:
+def paper(task: Task, s: FewShotSettings, callbacks: Callbacks) -> Learner:
     """Two networks refine each other's prototypes (Xie et al., 2023)."""
-    return (Learner(networks=one, top_k=s.top_k) for one in base.networks(s, progress))
+    return Learner(
+        task.together(s, partial(train_on_episodes, s, callbacks)), CoRefinement(s.top_k)
+    )
 
 
-def prototypical(view: str, base: Base, s: FewShotSettings, progress: Report) -> Iterator[Learner]:
+def _prototypical(view: str, task: Task, s: FewShotSettings, callbacks: Callbacks) -> Learner:
     """One network, which makes no use of unlabelled graphs."""
-    return paper(base, replace(s, views=(view,), unlabelled=0, top_k=0), progress)
+    return paper(task, replace(s, views=(view,), unlabelled=0, top_k=0), callbacks)
 
 
-def embedded(
-    baseline: Baseline, base: Base, s: FewShotSettings, progress: Report
-) -> Iterator[Learner]:
-    """Vectors that are learnt without labels."""
-    return (Learner(embedder=one) for one, _ in baseline.fits(base.graphs, base.seeds, progress))
+def _embedded(embedder: Fitter, *arguments: Any) -> Learner:
+    return Learner(Sketched(embedder(*arguments).model), ClassMeans())
 
 
-METHODS: dict[str, Method] = {
-    "three-view": three_view,
-    "structure": structure,
-    "paper": paper,
-    "gin": partial(prototypical, "gin"),
-    "diffpool": partial(prototypical, "diffpool"),
-    **{name: partial(embedded, one) for name, one in BASELINES.items()},
-}
+def _vectors(task: Task) -> StructureVectors:
+    return StructureVectors.fit(task.graphs, task.targets[0].values)
 
 
-def method_named(name: str) -> Method:
-    return METHODS[checked_method(name, list(METHODS), "few-shot method")]
+gin, diffpool = partial(_prototypical, "gin"), partial(_prototypical, "diffpool")
+graph2vec, skipgram = (
+    partial(_embedded, embedders.graph2vec),
+    partial(_embedded, embedders.skipgram),
+)
+rgm, wl_svm = partial(_embedded, embedders.rgm), partial(_embedded, embedders.wl)

@@ -1,6 +1,6 @@
 """Train on some classes of a labelled collection, and score episodes of the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -9,18 +9,17 @@ from jaxtyping import Array, Float, Int
 
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.labels import class_key
-from jaxsemi.data.objects import as_graphset
+from jaxsemi.data.readers.objects import as_graphset
 from jaxsemi.errors import InputError
-from jaxsemi.evaluation.comparison import AfterRun, Scores, run_methods, seed_list
+from jaxsemi.evaluation.comparison import AfterRun, Scores, compare, named, seed_list
 from jaxsemi.fewshot.benchmarks import BENCHMARKS
-from jaxsemi.fewshot.episodes import Members, Roles
+from jaxsemi.fewshot.episodes import Roles
 from jaxsemi.fewshot.learner import Learner
-from jaxsemi.fewshot.methods import Base, method_named
 from jaxsemi.fewshot.prototypes import Views
-from jaxsemi.fewshot.settings import DEFAULT_METHODS, FewShotSettings
-from jaxsemi.model import report_unusable
-from jaxsemi.problem import class_codes
-from jaxsemi.progress import Report
+from jaxsemi.fewshot.settings import FEW_SHOT_METHODS, FewShotSettings
+from jaxsemi.methods.model import report_unusable
+from jaxsemi.methods.task import Task
+from jaxsemi.targets.columns import Target
 from jaxsemi.training.settings import as_json, checked, number
 
 
@@ -29,7 +28,7 @@ def evaluate_few_shot(
     y: Any = None,
     *,
     test_classes: Sequence[Any] = (),
-    methods: str | Sequence[str] = DEFAULT_METHODS,
+    methods: str | Sequence[str] = ("three-view", "paper", "gin", "diffpool"),
     episodes: int = 500,
     seeds: int | Sequence[int] = 1,
     verbose: bool = False,
@@ -50,36 +49,35 @@ def evaluate_few_shot(
         settings: Fields of `FewShotSettings`.
     """
     s, seeds = checked(FewShotSettings(**settings), FewShotSettings), seed_list(seeds)
-    named = {name: method_named(name) for name in np.atleast_1d(methods).tolist()}
+    chosen = named(methods, FEW_SHOT_METHODS)
     if (episodes := number("episodes", episodes)) < 2:
         raise InputError("episodes must be at least 2: one gives no interval.")
     source, test_classes = None, list(test_classes)
     if isinstance(graphs, str) and graphs.casefold() in BENCHMARKS:
         graphs, usual, source = BENCHMARKS[graphs.casefold()]()
         test_classes = test_classes or list(usual)
-    graphs = as_graphset(graphs)
-    classes, codes = class_codes(graphs, y)
+    target = Target.of(graphs := as_graphset(graphs), y)
     report_unusable(graphs.unusable)
-    held_out = _held_out(classes, test_classes, s.ways or 2)
-    base = Base(*_part(graphs, classes, codes, ~held_out), seeds)
-    novel, members = _part(graphs, classes, codes, held_out)
-    roles = Roles.of(s, len(members.classes))
-    tests = [members.sample(roles, episodes, np.random.default_rng([seed, 1])) for seed in seeds]
+    is_new = _held_out(target.kind.names, test_classes, s.ways or 2)[target.values]
+    old_rows, new_rows = (part & target.known & graphs.usable for part in (~is_new, is_new))
+    old, new, novel = target[old_rows].narrowed(), target[new_rows].narrowed(), graphs[new_rows]
+    tasks = Task.several(graphs[old_rows], [(old,)] * len(seeds), seeds)
+    roles = Roles.of(s, new.kind.width)
+    tests = [roles.sample(new, episodes, np.random.default_rng([seed, 1])) for seed in seeds]
 
-    def runs(name: str, progress: Report) -> Iterator[Scores]:
-        for learner, test in zip(named[name](base, s, progress), tests, strict=True):
-            right = accuracies(learner, novel, test, roles)
-            half_width = 1.96 * right.std(ddof=1) / episodes**0.5
-            yield {"accuracy": float(right.mean()), "interval": float(half_width)}
+    def score(run: int, learner: Learner) -> Scores:
+        right = accuracies(learner, novel, tests[run], roles)
+        half_width = 1.96 * right.std(ddof=1) / episodes**0.5
+        return {"accuracy": float(right.mean()), "interval": float(half_width)}
 
     protocol = {
         "ways": roles.ways,
         "episodes": episodes,
         "seeds": seeds,
-        "training_classes": base.members.classes.tolist(),
-        "test_classes": members.classes.tolist(),
+        "training_classes": old.kind.names.tolist(),
+        "test_classes": new.kind.names.tolist(),
     }
-    return run_methods(named, runs, seeds, verbose, after_run) | {
+    return compare(chosen, tasks, s, score, verbose, after_run) | {
         "settings": as_json(s) | protocol,
         "source": source,
         "graphs": len(graphs),
@@ -96,7 +94,7 @@ def accuracies(
 
     def right(views: Views, episode: Array, key: Array) -> Array:
         examples, queries = ([x[rows] for x in views] for rows in roles.split(episode))
-        prototypes = learner.prototypes(examples, roles.labels, roles.ways, key)
+        prototypes = learner.rule(examples, roles.labels, roles.ways, key)
         return prototypes.probabilities(queries).argmax(1) == roles.answers
 
     @jax.jit
@@ -105,7 +103,7 @@ def accuracies(
         return jax.lax.map(lambda pair: right(views, *pair), (episodes, keys))
 
     used, places = np.unique(episodes, return_inverse=True)
-    return np.asarray(every(learner.embed(graphs[used]), places.reshape(episodes.shape))).mean(1)
+    return np.asarray(every(learner.encoder(graphs[used]), places.reshape(episodes.shape))).mean(1)
 
 
 def _held_out(classes: np.ndarray, test_classes: list[Any], ways: int) -> np.ndarray:
@@ -129,12 +127,3 @@ def _held_out(classes: np.ndarray, test_classes: list[Any], ways: int) -> np.nda
             f"Name fewer with --test-classes. {choices}"
         )
     return held_out
-
-
-def _part(
-    graphs: GraphSet, classes: np.ndarray, codes: np.ndarray, chosen: np.ndarray
-) -> tuple[GraphSet, Members]:
-    """The usable graphs of the chosen classes."""
-    kept = np.isin(codes, np.flatnonzero(chosen)) & graphs.usable
-    present, labels = np.unique(codes[kept], return_inverse=True)
-    return graphs[kept], Members(classes[present], labels)

@@ -1,4 +1,4 @@
-"""The prototypical head (Snell, Swersky and Zemel, 2017), and two ways to refine it.
+"""The prototypical head (Snell, Swersky and Zemel, 2017), and the rules that place its prototypes.
 
 Prototypes come from examples alone, whose label is -1 where unknown. Queries come afterwards.
 """
@@ -11,39 +11,36 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
+from jaxsemi.records import stored
 from jaxsemi.training.losses import LogP
 from jaxsemi.training.pseudo_labels import surest
 
-Vectors = Float[Array, "graphs width"]
-Views = Sequence[Vectors]
-Labels = Int[np.ndarray, "graphs"]
+type Vectors = Float[Array, "graphs width"]
+type Views = Sequence[Vectors]
+type Labels = Int[np.ndarray, "graphs"]
 
-SQUARED_RADIUS = 10.0
-SHRINKAGE = 0.1
-ROUNDS = 2
-UNLABELLED_WEIGHT = 0.3
-# Where no training has set the scale, distances count in units of the examples' variance.
-SHARPNESS, REFINING_SHARPNESS, SMALLEST_SPACING = 3.0, 10.0, 0.02
+SHARPNESS = 3.0  # where no training has set the scale, in units of the examples' variance
 
 
+@stored("frame", "centre spread squared_radius")
 class Frame(NamedTuple):
     """The median and spread of an episode's examples, which new classes do not share with old."""
 
     centre: Float[Array, "width"]
     spread: Float[Array, "width"]
+    squared_radius: float
 
-    @classmethod
-    def of(cls, x: Vectors) -> "Frame":
-        median, variance = jnp.median(jax.lax.stop_gradient(x), 0), x.var(0)
-        return cls(median, jnp.sqrt(variance + SHRINKAGE * variance.mean() + 1e-9))
+    def __call__(self, x: Vectors) -> Vectors:
+        """Standardised, and then scaled to one length."""
+        x = (x - self.centre) / self.spread
+        return x * jnp.sqrt(self.squared_radius / ((x**2).sum(1, keepdims=True) + 1e-3))
 
 
 def framed(views: Views, frames: Sequence[Frame]) -> Views:
-    """Each view's vectors, standardised and then scaled to one length."""
-    standard = ((x - f.centre) / f.spread for x, f in zip(views, frames, strict=True))
-    return [x * jnp.sqrt(SQUARED_RADIUS / ((x**2).sum(1, keepdims=True) + 1e-3)) for x in standard]
+    return [frame(x) for x, frame in zip(views, frames, strict=True)]
 
 
+@stored("support", "vectors labels spacing")
 class Support(NamedTuple):
     """The labelled examples themselves, which a mean describes badly if they form clusters."""
 
@@ -57,6 +54,7 @@ class Support(NamedTuple):
         return nearest.T / self.spacing
 
 
+@stored("prototypes", "centres sharpness support frames")
 class Prototypes(NamedTuple):
     centres: tuple[Float[Array, "classes width"], ...]  # for each view
     sharpness: Array | float = 1.0
@@ -80,29 +78,64 @@ def plain(views: Views, labels: Labels, classes: int) -> Prototypes:
     return Prototypes(tuple(_means(x, jax.nn.one_hot(labels, classes)) for x in views))
 
 
-def unscaled(x: Vectors, labels: Labels, classes: int) -> Prototypes:
+@stored("class_means", "sharpness")
+class ClassMeans(NamedTuple):
     """Plain prototypes, for vectors of any scale."""
-    return plain([x], labels, classes)._replace(sharpness=SHARPNESS / _variance(x))
+
+    sharpness: float = SHARPNESS
+
+    def __call__(self, views: Views, labels: Labels, classes: int, key: Array) -> Prototypes:
+        return plain(views, labels, classes)._replace(
+            sharpness=self.sharpness / _variance(views[0])
+        )
 
 
-def co_refined(views: Views, labels: Labels, classes: int, top_k: int, key: Array) -> Prototypes:
+@stored("co_refinement", "top_k shrinkage squared_radius")
+class CoRefinement(NamedTuple):
     """The `top_k` unlabelled graphs of each class that the other view is surest of join in."""
-    log_p = plain(views, labels, classes).log_p(views)
-    joins = surest(log_p, jnp.asarray(labels < 0), top_k, key)
-    given = jnp.where(joins, log_p.argmax(-1), labels)
-    return Prototypes(tuple(map(_means, views, jax.nn.one_hot(given[::-1], classes))))
+
+    top_k: int
+    shrinkage: float = 0.1  # of each variance towards their mean, as there are few examples
+    squared_radius: float = 10.0  # lets a softmax of distances be sure, without saturating
+
+    def __call__(self, views: Views, labels: Labels, classes: int, key: Array) -> Prototypes:
+        if self.top_k == 0:  # a plain network makes no use of unlabelled graphs
+            views, labels = [x[labels >= 0] for x in views], labels[labels >= 0]
+        frames = tuple(map(self.frame, views))
+        return self.refined(framed(views, frames), labels, classes, key)._replace(frames=frames)
+
+    def frame(self, x: Vectors) -> Frame:
+        median, variance = jnp.median(jax.lax.stop_gradient(x), 0), x.var(0)
+        spread = jnp.sqrt(variance + self.shrinkage * variance.mean() + 1e-9)
+        return Frame(median, spread, self.squared_radius)
+
+    def refined(self, views: Views, labels: Labels, classes: int, key: Array) -> Prototypes:
+        log_p = plain(views, labels, classes).log_p(views)
+        joins = surest(log_p, jnp.asarray(labels < 0), self.top_k, key)
+        given = jnp.where(joins, log_p.argmax(-1), labels)
+        return Prototypes(tuple(map(_means, views, jax.nn.one_hot(given[::-1], classes))))
 
 
-def softly_refined(x: Vectors, labels: Labels, classes: int) -> Prototypes:
+@stored("soft_k_means", "rounds weight sharpness refining least_spacing")
+class SoftKMeans(NamedTuple):
     """Soft k-means (Ren et al., 2018), and the nearest support graphs as further evidence."""
-    known, variance = np.flatnonzero(labels >= 0), _variance(x)
-    members = truth = jax.nn.one_hot(labels, classes)
-    for _ in range(ROUNDS):
-        guesses = jax.nn.softmax(-REFINING_SHARPNESS / variance * _distances(x, _means(x, members)))
-        members = jnp.where(labels[:, None] < 0, UNLABELLED_WEIGHT * guesses, truth)
-    gaps = _distances(x, x[known]).at[known, np.arange(len(known))].set(jnp.inf).min(0)
-    support = Support(x[known], labels[known], gaps.mean().clip(SMALLEST_SPACING * variance))
-    return Prototypes((_means(x, members),), SHARPNESS / variance, support)
+
+    rounds: int = 2  # more let the unlabelled graphs drift
+    weight: float = 0.3  # of an unlabelled graph, beside a labelled one
+    sharpness: float = SHARPNESS
+    refining: float = 10.0  # the sharpness with which unlabelled graphs are assigned
+    least_spacing: float = 0.02  # of the variance, so that copies do not make it zero
+
+    def __call__(self, views: Views, labels: Labels, classes: int, key: Array) -> Prototypes:
+        [x], known = views, np.flatnonzero(labels >= 0)
+        members = truth = jax.nn.one_hot(labels, classes)
+        variance = _variance(x)
+        for _ in range(self.rounds):
+            guesses = jax.nn.softmax(-self.refining / variance * _distances(x, _means(x, members)))
+            members = jnp.where(labels[:, None] < 0, self.weight * guesses, truth)
+        gaps = _distances(x, x[known]).at[known, np.arange(len(known))].set(jnp.inf).min(0)
+        support = Support(x[known], labels[known], gaps.mean().clip(self.least_spacing * variance))
+        return Prototypes((_means(x, members),), self.sharpness / variance, support)
 
 
 def _means(x: Vectors, members: Float[Array, "graphs classes"]) -> Float[Array, "classes width"]:

@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass
 
+from jaxsemi.methods.registry import METHODS
 from jaxsemi.training.settings import NetworkSettings
 
-DEFAULT_METHODS = ("three-view", "paper", "gin", "diffpool")
+FEW_SHOT_METHODS = {
+    name: method._replace(path=f"fewshot.methods:{name.replace('-', '_')}")
+    for name, method in METHODS.items()
+    if not name.endswith("+")  # an SVM cannot take new classes
+}
 DEFAULT_WAYS = 4
 
 

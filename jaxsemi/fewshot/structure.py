@@ -9,20 +9,26 @@ from jaxtyping import Float, Int
 
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.graphs.colours import has_node_labels, label_colours, mix, refinements
-from jaxsemi.structure.shape import Ranks, Table, shape_features
-from jaxsemi.structure.tokens import tokens_of
+from jaxsemi.graphs.tokens import tokens_of
+from jaxsemi.records import stored
+from jaxsemi.structure.features.ranked import Ranks
+from jaxsemi.structure.features.shape import shape_features
+from jaxsemi.structure.kernels import Matrix
 
-ROUNDS = 3  # WL colours of depths 0 to 2
-SKETCH_WIDTH = 2048
+DEPTHS = 3  # deeper WL colours hardly recur within a few examples
+SKETCH_WIDTH = 2048  # gives cosines to about 0.02
 
 
-class StructureEncoder(NamedTuple):
+@stored("structure_vectors", "by_degree ranks metric subtree_scale depths width")
+class StructureVectors(NamedTuple):
     """Ranks, whitened ranks and subtrees, each with a variance of 1 on the training graphs."""
 
     by_degree: bool
     ranks: Ranks
     metric: Float[np.ndarray, "columns 2*columns"]
-    subtree_scale: float
+    subtree_scale: float = 1.0
+    depths: int = DEPTHS
+    width: int = SKETCH_WIDTH
 
     @classmethod
     def fit(cls, graphs: GraphSet, codes: Int[np.ndarray, "graphs"]) -> Self:
@@ -30,44 +36,44 @@ class StructureEncoder(NamedTuple):
         x = (ranks := Ranks.of(table)).transform(table)
         maps = np.eye(x.shape[1]), whitening(x, codes)
         metric = np.hstack([one * unit_scale(x @ one) for one in maps]).astype(np.float32)
-        return cls(by_degree, ranks, metric, unit_scale(_subtrees(graphs, by_degree)))
+        self = cls(by_degree, ranks, metric)
+        return self._replace(subtree_scale=unit_scale(self.subtrees(graphs)))
 
-    def embed(self, graphs: GraphSet) -> Table:
+    def embed(self, graphs: GraphSet) -> Matrix:
         shape = self.ranks.transform(_table(graphs)) @ self.metric
-        return np.hstack([shape, _subtrees(graphs, self.by_degree) * self.subtree_scale])
+        return np.hstack([shape, self.subtrees(graphs) * self.subtree_scale])
+
+    def subtrees(self, graphs: GraphSet) -> Matrix:
+        """A sketch needs no vocabulary, so subtrees that only new classes have count too."""
+        rounds = islice(refinements(graphs, label_colours(graphs, self.by_degree)), self.depths)
+        rows = np.repeat(graphs.graph_of_node, self.depths)
+        values = ((self.depths * graphs.sizes) ** -0.5)[rows]
+        return hashed(rows, tokens_of(graphs, rounds).ravel(), values, (len(graphs), self.width))
 
 
-def whitening(x: Table, codes: Int[np.ndarray, "graphs"]) -> Float[np.ndarray, "columns columns"]:
+def whitening(x: Matrix, codes: Int[np.ndarray, "graphs"]) -> Float[np.ndarray, "columns columns"]:
     """Shrinks the directions in which graphs of one class differ: (W + mean eigenvalue I)^-1/2."""
     means = np.array([x[codes == code].mean(0) for code in range(codes.max() + 1)])
     variances, directions = np.linalg.eigh(np.cov((x - means[codes]).T))
     return directions / np.sqrt(variances + variances.mean() + 1e-9)
 
 
-def unit_scale(x: Table) -> float:
+def unit_scale(x: Matrix) -> float:
     """The factor that gives a total variance of 1, or 1 where nothing varies."""
     return float(x.var(0).sum() ** -0.5) if np.ptp(x, axis=0).max() > 1e-6 else 1.0
 
 
-def sketch(
-    rows: Int[np.ndarray, "entries"], keys: np.ndarray, values: np.ndarray, count: int
-) -> Table:
+def hashed(
+    rows: Int[np.ndarray, "entries"], keys: np.ndarray, values: np.ndarray, shape: tuple[int, int]
+) -> Matrix:
     """Sparse vectors made dense, with about the same distances: a key picks a column and a sign."""
     hashes = mix(keys)
     signed = np.where(hashes >> 63, values, -values).astype(np.float32)
-    columns = (hashes % SKETCH_WIDTH).astype(int)
-    return sp.coo_array((signed, (rows, columns)), (count, SKETCH_WIDTH)).toarray()
+    columns = (hashes % shape[1]).astype(int)
+    return sp.coo_array((signed, (rows, columns)), shape).toarray()
 
 
-def _subtrees(graphs: GraphSet, by_degree: bool) -> Table:
-    """A sketch needs no vocabulary, so subtrees that only new classes have count too."""
-    rounds = islice(refinements(graphs, label_colours(graphs, by_degree)), ROUNDS)
-    rows = np.repeat(graphs.graph_of_node, ROUNDS)
-    values = ((ROUNDS * graphs.sizes) ** -0.5)[rows]
-    return sketch(rows, tokens_of(graphs, rounds).ravel(), values, len(graphs))
-
-
-def _table(graphs: GraphSet) -> Table:
+def _table(graphs: GraphSet) -> Matrix:
     """The shape of each graph, and the mean and standard deviation of its node attributes."""
     centres = graphs.node_mean(graphs.node_attributes)
     offsets = graphs.node_attributes - centres[graphs.graph_of_node]

@@ -1,6 +1,6 @@
 """A batch: folded graphs as one padded `jraph.GraphsTuple`.
 
-    nodes, edges         `Features`, and edge tokens; a view gets both embedded
+    nodes, edges         `Inputs`, and edge tokens; a view gets both embedded
     senders, receivers   node numbers within the batch, sorted by receiver
     n_node, n_edge       jraph's convention: real graphs, one that owns all padding, empty ones
     globals              `Layout`
@@ -24,7 +24,7 @@ from jaxsemi.graphs.sparse import Matrix
 PADDING = np.iinfo(np.int32).max  # an index past any array: reads give a fill, writes are dropped
 
 
-class Features(NamedTuple):
+class Inputs(NamedTuple):
     """The inputs of the first level's rows. A step touches only the tokens in `vocabulary`."""
 
     vocabulary: Int[Array, "tokens"]

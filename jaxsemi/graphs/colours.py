@@ -12,7 +12,7 @@ from jaxtyping import UInt64
 
 from jaxsemi.data.graphset import GraphSet
 
-Colours = UInt64[np.ndarray, "nodes"]
+type Colours = UInt64[np.ndarray, "nodes"]
 
 
 def mix(values: np.ndarray) -> np.ndarray:

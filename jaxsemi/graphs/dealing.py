@@ -12,7 +12,7 @@ EDGES_PER_NODE = 32  # how many edges cost a network as much time as one node
 SIZE_NOISE = 0.1  # graphs within about this ratio of each other's size are dealt at random
 SHAPE_RATIO = 2  # no batch is padded to much more than this many times its cost
 
-Deal = list[np.ndarray]  # the graphs of each batch
+type Deal = list[np.ndarray]  # the graphs of each batch
 
 
 class Shape(NamedTuple):
@@ -39,13 +39,18 @@ def deal(packer: Packer, groups: Sequence[np.ndarray], batches: int, seed: int) 
 
 
 def shapes(
-    packer: Packer, deals: Sequence[Deal], steps_per_octave: int, smallest: Capacity | int = 0
+    packer: Packer,
+    deals: Sequence[Deal],
+    steps_per_octave: int,
+    smallest: Capacity | int = 0,
+    *,
+    single: bool = False,
 ) -> list[Shape]:
     """Shapes that fit every deal. There is one, unless some graph outweighs a whole batch."""
     needs = np.max([[packer.need(batch) for batch in one] for one in deals], axis=0)
     needs = np.maximum(needs, smallest)
     costs = np.maximum.accumulate(_cost(needs[:, 1], needs[:, 2]))
-    tier = np.floor(np.log(costs / costs[0]) / np.log(SHAPE_RATIO))
+    tier = np.floor(np.log(costs / costs[0]) / np.log(SHAPE_RATIO)) * (not single)
     groups = [np.flatnonzero(tier == level) for level in np.unique(tier)]
     return [Shape(g, packer.capacity(needs[g].max(0), steps_per_octave)) for g in groups]
 

@@ -7,11 +7,21 @@ from jaxtyping import Float, Int, UInt64
 
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.graphs.colours import combine, has_node_labels
+from jaxsemi.records import stored
 
 UNKNOWN = 0  # the token of every label that training did not meet
-EXACT_DEGREES = 16
-BUCKETS_PER_OCTAVE = 4
-MAX_DEVIATIONS = 1e4  # keeps a wild attribute of a new graph from overflowing float32
+
+
+@stored("degree_buckets", "exact per_octave")
+class DegreeBuckets(NamedTuple):
+    """Small degrees as they are, and large ones on a log scale, where new ones land near old."""
+
+    exact: int = 16
+    per_octave: int = 4
+
+    def __call__(self, degrees: np.ndarray) -> np.ndarray:
+        octaves = np.log2(np.maximum(degrees / self.exact, 1))
+        return np.minimum(degrees, self.exact) + np.ceil(self.per_octave * octaves).astype(int)
 
 
 class Encoded(NamedTuple):
@@ -26,23 +36,25 @@ class Encoded(NamedTuple):
         return int((self.node_tokens == UNKNOWN).sum() + edges)
 
 
+@stored("node_encoding", "degrees vocabulary mean deviation mean_size clip")
 class Encoding(NamedTuple):
     """Learnt from the training graphs and saved with the model."""
 
-    by_degree: bool  # the nodes had no labels, or all the same one
+    degrees: DegreeBuckets | None  # stand in where the nodes had no labels, or all the same one
     vocabulary: UInt64[np.ndarray, "tokens-1"]  # sorted hashes of (column, label)
     mean: Float[np.ndarray, "attributes"]
     deviation: Float[np.ndarray, "attributes"]
     mean_size: float
+    clip: float = 1e4  # deviations: keeps a wild attribute of a new graph from overflowing float32
 
     @classmethod
     def of(cls, graphs: GraphSet) -> Self:
-        by_degree = not has_node_labels(graphs)
-        words = [np.unique(w) for w in _words(graphs, by_degree) if w is not None]
+        degrees = None if has_node_labels(graphs) else DegreeBuckets()
+        words = [np.unique(w) for w in _words(graphs, degrees) if w is not None]
         attributes = graphs.node_attributes
         varies = np.ptp(attributes, axis=0) > 0
         return cls(
-            by_degree=by_degree,
+            degrees=degrees,
             vocabulary=np.unique(np.concatenate(words)),
             mean=attributes.mean(0),
             deviation=np.where(varies, attributes.std(0), np.inf),
@@ -54,12 +66,12 @@ class Encoding(NamedTuple):
         return len(self.vocabulary) + 1
 
     def encode(self, graphs: GraphSet) -> Encoded:
-        nodes, edges = _words(graphs, self.by_degree)
+        nodes, edges = _words(graphs, self.degrees)
         attributes = (graphs.node_attributes - self.mean) / self.deviation
         return Encoded(
             node_tokens=self._look_up(nodes),
             edge_tokens=None if edges is None else self._look_up(edges),
-            attributes=attributes.clip(-MAX_DEVIATIONS, MAX_DEVIATIONS).astype(np.float32),
+            attributes=attributes.clip(-self.clip, self.clip).astype(np.float32),
         )
 
     def _look_up(self, words: np.ndarray) -> np.ndarray:
@@ -67,15 +79,9 @@ class Encoding(NamedTuple):
         return np.where(self.vocabulary[place] == words, place + 1, UNKNOWN).astype(np.int32)
 
 
-def degree_buckets(degrees: np.ndarray) -> np.ndarray:
-    """Small degrees as they are, large ones on a logarithmic scale."""
-    octaves = np.log2(np.maximum(degrees / EXACT_DEGREES, 1))
-    return np.minimum(degrees, EXACT_DEGREES) + np.ceil(BUCKETS_PER_OCTAVE * octaves).astype(int)
-
-
-def _words(graphs: GraphSet, by_degree: bool) -> tuple[np.ndarray, np.ndarray | None]:
+def _words(graphs: GraphSet, degrees: DegreeBuckets | None) -> tuple[np.ndarray, np.ndarray | None]:
     """Hashes that tell the labels of different columns apart. Edge labels are column 0."""
-    labels = degree_buckets(graphs.degrees)[:, None] if by_degree else graphs.node_labels
+    labels = degrees(graphs.degrees)[:, None] if degrees else graphs.node_labels
     nodes = combine(np.arange(1, labels.shape[1] + 1), labels)
     if graphs.edge_labels is None:
         return nodes, None

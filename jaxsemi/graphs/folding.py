@@ -35,6 +35,7 @@ class Folded:
     edge_tokens: Int[np.ndarray, "entries"] | None  # only where every edge is kept
     early_colours: list[Colours]  # of depths 1 and 2, which nodes of other graphs may share
     mean_size: float
+    unknown: int  # labels that the encoding never met
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -68,6 +69,7 @@ def fold(graphs: GraphSet, encoding: Encoding, *, merge: bool = True) -> Folded:
         edge_tokens=None if merge else edge_tokens,
         early_colours=[colours[kept] for colours in early],
         mean_size=encoding.mean_size,
+        unknown=encoded.unknown,
     )
 
 

@@ -8,13 +8,13 @@ import scipy.sparse as sp
 from jaxtyping import Array
 
 from jaxsemi.data.graphset import offsets_of, spans
-from jaxsemi.graphs.batches import PADDING, Capacity, Features, Layout, Level
+from jaxsemi.graphs.batches import PADDING, Capacity, Inputs, Layout, Level
 from jaxsemi.graphs.folding import Folded
 from jaxsemi.graphs.sparse import Matrix, pad
 
-MIN_CHUNK, MAX_CHUNK = 8, 64
+MIN_CHUNK, MAX_CHUNK = 8, 64  # nodes: smaller products are slow, and larger ones mostly padding
 WORTH_SHARING = 0.7  # colours per node, in a sample of graphs as large as a batch
-SAMPLE, MIN_NODES = 128, 256
+SAMPLE, MIN_NODES = 128, 256  # on fewer nodes than that, sharing saves nothing
 
 
 class Rows(NamedTuple):
@@ -98,7 +98,7 @@ class Packer:
             return pad(np.append(counts, total - counts.sum()).astype(np.int32), room.graphs)
 
         return jraph.GraphsTuple(
-            nodes=self._features(nodes, neighbours, rows[0], vocabulary, room),
+            nodes=self._inputs(nodes, neighbours, rows[0], vocabulary, room),
             edges=edge_tokens,
             senders=pad(senders.astype(np.int32), room.edges, len(nodes)),
             receivers=pad(receivers.astype(np.int32), room.edges, len(nodes)),
@@ -107,18 +107,18 @@ class Packer:
             n_edge=with_padding_graph(self.edges[chosen], room.edges),
         )
 
-    def _features(
+    def _inputs(
         self,
         nodes: np.ndarray,
         neighbours: sp.csr_array,
         first: Rows,
         vocabulary: np.ndarray,
         room: Capacity,
-    ) -> Features:
+    ) -> Inputs:
         folded, examples = self.folded, nodes[first.examples]
         shape, columns = (room.first_rows, room.tokens), int(folded.labels[:1].sum())
         attributes = folded.attributes[nodes]
-        return Features(
+        return Inputs(
             vocabulary=pad(vocabulary, room.tokens, PADDING),
             labels=_bags(folded.labels[examples], vocabulary, shape, room.first_rows * columns),
             labels_around=_bags(self._around[examples], vocabulary, shape, room.around),

@@ -11,7 +11,7 @@ from jaxtyping import Array, Bool, Float
 from jaxsemi.models.sage import SageStack, Wiring
 from jaxsemi.models.view import Embedding, FoldedView, Nodes
 
-ENTROPY_WEIGHT = 0.01
+ENTROPY_WEIGHT = 0.01  # at 1, it and an undivided link loss cost 0.8 points on NCI1
 EPSILON = 1e-12
 
 

@@ -13,12 +13,14 @@ from jaxtyping import Array, Float
 from jaxsemi.errors import InputError
 from jaxsemi.graphs.encoding import UNKNOWN
 from jaxsemi.models.view import Embedding, FoldedView, Linear, Lookup, on_nodes
+from jaxsemi.records import stored
 
-Tables = Float[Array, "tokens views width"]
+type TokenTables = Float[Array, "tokens views width"]
 
 
+@stored("parameters", "token_embeddings networks")
 class Params(NamedTuple):
-    tables: Tables  # the token embeddings: all of them, or the rows that one batch uses
+    tables: TokenTables  # the token embeddings: all of them, or the rows that one batch uses
     networks: Any
 
     def used_by(self, batch: jraph.GraphsTuple) -> "Params":
@@ -26,7 +28,7 @@ class Params(NamedTuple):
         return self._replace(tables=rows)
 
 
-class Outputs(NamedTuple):
+class Forward(NamedTuple):
     log_p: Float[Array, "views graphs classes"]
     embeddings: tuple[Float[Array, "graphs width"], ...]
     penalty: Float[Array, "graphs"]
@@ -47,14 +49,14 @@ class Networks(nn.Module):
         return all(isinstance(view, FoldedView) for view in self.views)
 
     @nn.compact
-    def __call__(self, batch: jraph.GraphsTuple, rows: Tables, train: bool) -> Outputs:
+    def __call__(self, batch: jraph.GraphsTuple, rows: TokenTables, train: bool) -> Forward:
         logits, vectors, penalty = [], [], jnp.zeros(len(batch.n_node))
         for v, view in enumerate(self.views):
             embedding = _call(view, self._embed(batch, rows[:, v], f"attributes_{v}"), train)
             logits.append(Linear(self.classes, name=f"head_{v}")(embedding.vectors))
             vectors.append(embedding.vectors)
             penalty += embedding.penalty
-        return Outputs(nn.log_softmax(jnp.stack(logits)), tuple(vectors), penalty)
+        return Forward(nn.log_softmax(jnp.stack(logits)), tuple(vectors), penalty)
 
     def _embed(self, batch: jraph.GraphsTuple, table: Array, name: str) -> jraph.GraphsTuple:
         features = batch.nodes
@@ -83,7 +85,7 @@ class Networks(nn.Module):
     @nn.nowrap
     def train(
         self, used: Params, statistics: Any, batch: jraph.GraphsTuple, key: Array
-    ) -> tuple[Outputs, Any]:
+    ) -> tuple[Forward, Any]:
         """The outputs under the batch's own norm statistics, and those statistics."""
         variables = {"params": used.networks, **statistics}
         out, statistics = self.apply(
@@ -92,7 +94,7 @@ class Networks(nn.Module):
         return out, statistics  # type: ignore[return-value]
 
     @nn.nowrap
-    def predict(self, params: Params, statistics: Any, batch: jraph.GraphsTuple) -> Outputs:
+    def predict(self, params: Params, statistics: Any, batch: jraph.GraphsTuple) -> Forward:
         variables = {"params": params.networks, **statistics}
         return self.apply(variables, batch, params.used_by(batch).tables, False)  # type: ignore[return-value]
 

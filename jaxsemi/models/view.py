@@ -10,7 +10,7 @@ from jaxtyping import Array, Float
 from jaxsemi.graphs.batches import Level
 from jaxsemi.graphs.sparse import Matrix
 
-Nodes = Float[Array, "nodes width"]
+type Nodes = Float[Array, "nodes width"]
 
 INITIALISER = nn.initializers.variance_scaling(1 / 3, "fan_in", "uniform")  # as in PyTorch
 

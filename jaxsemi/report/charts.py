@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
+from sklearn.decomposition import PCA
 
-from jaxsemi.runs.findings import Findings
+from jaxsemi.diagnostics.findings import Findings
 
 MAX_DOTS = 1500  # of unlabelled graphs; labelled ones get a third as many
 
-Points = Float[np.ndarray, "points 2"]
+type Points = Float[np.ndarray, "points 2"]
 
 
 class Curves(NamedTuple):
@@ -38,8 +39,8 @@ def curves(values: Float[np.ndarray, "epochs *series"]) -> Curves:
 def embedding_map(found: Findings, marked: np.ndarray) -> Map:
     """A sample of the unlabelled graphs, then of the labelled ones, with all `marked` graphs."""
     rng = np.random.default_rng(0)
-    unlabelled = rng.permutation(np.flatnonzero(found.labels < 0))[:MAX_DOTS]
-    labelled = rng.permutation(np.flatnonzero(found.labels >= 0))[: MAX_DOTS // 3]
+    unlabelled = rng.permutation(np.flatnonzero(~found.target.known))[:MAX_DOTS]
+    labelled = rng.permutation(np.flatnonzero(found.target.known))[: MAX_DOTS // 3]
     graphs = np.concatenate([np.union1d(unlabelled, marked).astype(int), labelled])
     vectors = found.embeddings[graphs].astype(float)
     # arcsinh keeps a few huge graphs from squeezing the others into a corner.
@@ -48,13 +49,10 @@ def embedding_map(found: Findings, marked: np.ndarray) -> Map:
 
 
 def principal_plane(vectors: Float[np.ndarray, "points dimensions"]) -> Points:
-    """The first two principal components, by subspace iteration, so in linear time."""
-    vectors = vectors - vectors.mean(0)
-    basis = np.random.default_rng(0).normal(size=(len(vectors), 8))
-    for _ in range(8):
-        basis = np.linalg.qr(vectors @ (vectors.T @ basis)).Q
-    turn, lengths, _ = np.linalg.svd(basis.T @ vectors, full_matrices=False)
-    return np.pad(basis @ turn * lengths, ((0, 0), (0, 1)))[:, :2]
+    """The first two principal components, or zeros where there are fewer."""
+    count = min(2, *vectors.shape) if np.ptp(vectors, axis=0).any() else 0
+    plane = PCA(count, random_state=0).fit_transform(vectors) if count else vectors[:, :0]
+    return np.pad(plane, ((0, 0), (0, 2 - count)))
 
 
 def centred(points: Points, extent: np.ndarray | float) -> Points:

@@ -7,14 +7,14 @@ import numpy as np
 from jaxtyping import Int
 from scipy.special import betaincinv
 
-from jaxsemi.runs.findings import Findings
+from jaxsemi.diagnostics.findings import Findings
 
 MAX_LISTED = 30
 
-Counts = Int[np.ndarray, "classes"]
+type Counts = Int[np.ndarray, "classes"]
 
 
-class Tally(NamedTuple):
+class ClassCounts(NamedTuple):
     listed: list[int]  # the classes with the most labels, in their own order
     labelled: Counts
     predicted: Counts  # of the unlabelled graphs, as are the next two
@@ -23,13 +23,13 @@ class Tally(NamedTuple):
     confusion: Int[np.ndarray, "labels predictions"]  # out of sample
 
 
-def tally(found: Findings) -> Tally:
-    known = found.labels >= 0
+def count_classes(found: Findings) -> ClassCounts:
+    known = found.target.known
     labelled, predicted = _labelled_and_predicted(found)
     said = {name: p.argmax(1)[~known] for name, p in found.views.items() if not known.all()}
     confusion = np.zeros((len(labelled),) * 2, int)
-    np.add.at(confusion, (found.labels[known], found.held_out[known].argmax(1)), 1)
-    return Tally(
+    np.add.at(confusion, (found.target.observed, found.held_out[known].argmax(1)), 1)
+    return ClassCounts(
         listed=sorted(np.argsort(-labelled, kind="stable")[:MAX_LISTED].tolist()),
         labelled=labelled,
         predicted=predicted,
@@ -53,8 +53,8 @@ def collapsed_classes(found: Findings) -> list[int]:
 
 
 def _labelled_and_predicted(found: Findings) -> tuple[Counts, Counts]:
-    known, classes = found.labels >= 0, len(found.model.classes)
+    known, classes = found.target.known, found.target.kind.width
     return (
-        np.bincount(found.labels[known], minlength=classes),
+        np.bincount(found.target.observed, minlength=classes),
         np.bincount(found.probabilities.argmax(1)[~known], minlength=classes),
     )

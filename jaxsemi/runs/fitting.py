@@ -7,15 +7,15 @@ from typing import Any
 
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.tables import write_table
+from jaxsemi.diagnostics.findings import Findings, find_out
 from jaxsemi.evaluation.search import Folds
-from jaxsemi.methods import method_named
-from jaxsemi.problem import Problem
-from jaxsemi.progress import progress_bar
+from jaxsemi.methods.model import spread
+from jaxsemi.methods.registry import DEFAULT_METHOD, method_named
+from jaxsemi.methods.storage import MODEL_FILE, save_model
+from jaxsemi.methods.task import Task
+from jaxsemi.progress import Callbacks, progress_bar
 from jaxsemi.report.page import write_report
-from jaxsemi.runs import folder, tables, worklists
-from jaxsemi.runs.findings import Findings, find_out
-from jaxsemi.storage import MODEL_FILE, save_model
-from jaxsemi.training.loop import Watch
+from jaxsemi.runs import folder, tables
 from jaxsemi.training.settings import Settings, as_json, checked, number
 
 logger = logging.getLogger(__name__)
@@ -25,24 +25,27 @@ def fit_run(
     graphs: GraphSet,
     out: Path,
     *,
-    method: str,
-    settings: Settings,
-    seed: int,
-    suggestions: int,
-    cross_validate: int | None,
-    embeddings: bool,
-    overwrite: bool,
-    inputs: Sequence[Path],
+    method: str = DEFAULT_METHOD,
+    seed: int = 0,
+    suggestions: int = 50,
+    cross_validate: int | None = None,
+    embeddings: bool = False,
+    overwrite: bool = False,
+    inputs: Sequence[Path] = (),
+    **settings: Any,
 ) -> dict[str, Any]:
-    """Train, or resume, or find the work done. Returns the run's record."""
-    train, settings = method_named(method), checked(settings)
+    """`jaxsemi fit`: train, or resume, or find the work done. Returns what `run.json` holds.
+
+    `cross_validate` is a number of folds, and `inputs` are files that must not be overwritten.
+    """
+    train, s = method_named(method), checked(Settings(**settings), Settings)
     if embeddings:
         tables.require_embeddings(method)
-    problem = Problem.of(graphs, None, seed)
-    folds = None if cross_validate is None else Folds(problem.task, cross_validate)
+    (task := Task.of(graphs, None, seed)).announce()
+    folds = None if cross_validate is None else Folds(task, cross_validate)
     asked = {"method": method, "seed": seed, "cross_validate": cross_validate}
     asked |= {"suggestions": number("suggestions", suggestions), "embeddings": embeddings}
-    run = folder.RunFolder(out, graphs, asked | as_json(settings))
+    run = folder.RunFolder(out := Path(out), graphs, asked | as_json(s))
     if run.finished and not overwrite:
         logger.info("%s already holds this finished run. Nothing was changed.", out)
         return run.record
@@ -51,34 +54,32 @@ def fit_run(
     if (checkpoint := out / folder.CHECKPOINT).exists():
         logger.info("Resuming from %s.", checkpoint)
     with progress_bar(method, True) as progress:
-        [fit] = train(problem.task, settings, Watch(progress, checkpoint))
-    model = problem.model(method, settings, fit)
-    with progress_bar("cross-validation", folds is not None) as progress:
-        found = find_out(problem, model, fit, suggestions, folds, Watch(progress))
+        fit, crossed = train(task, s, Callbacks(progress, checkpoint)), {}
+    if folds:
+        with progress_bar("cross-validation", True) as progress:
+            name = f"{method}, {cross_validate}-fold cross-validation"
+            crossed[name] = folds.outputs(train, s, Callbacks(progress))
+    model, found = task.model(method, vars(s), fit.model), find_out(task, fit, suggestions, crossed)
 
-    evidence = fit.evidence
-    if evidence.vectors is None:
-        evidence = evidence._replace(vectors=found.embeddings)
-    prediction = model.spread(evidence, graphs, embeddings)
+    said = spread(fit.prediction, graphs.usable)
+    written = {
+        folder.PREDICTIONS: tables.predictions(model, graphs, said),
+        folder.LABEL_NEXT: tables.label_next(found),
+        folder.SUSPECTS: tables.suspects(found),
+    } | ({folder.EMBEDDINGS: tables.embeddings(graphs, said.embeddings)} if embeddings else {})
     save_model(model, out / MODEL_FILE)
-    rows = tables.prediction_rows(model, graphs, prediction)
-    write_table(out / folder.PREDICTIONS, tables.prediction_header(model, graphs), rows)
-    if embeddings:
-        rows = tables.embedding_rows(graphs, prediction.embeddings)
-        write_table(out / folder.EMBEDDINGS, tables.embedding_header(prediction.embeddings), rows)
-    worklists.write_label_next(out / folder.LABEL_NEXT, found)
-    worklists.write_suspects(out / folder.SUSPECTS, found)
-    write_report(out / folder.REPORT, found)
-    run.finish(_summary(found))
+    for name, columns in written.items():
+        write_table(out / name, list(columns), tables.rows(columns))
+    write_report(out / folder.REPORT, model, found, graphs.unusable)
+    run.finish({"graphs": len(graphs)} | _summary(found))
     return run.record
 
 
 def _summary(found: Findings) -> dict[str, Any]:
     return {
-        "graphs": len(found.graphs) + len(found.skipped),
-        "labelled": int((found.labels >= 0).sum()),
+        "labelled": int(found.target.known.sum()),
         "estimates": {
-            name: {metric: interval._asdict() for metric, interval in estimate._asdict().items()}
+            name: {metric: interval._asdict() for metric, interval in estimate.items()}
             for name, estimate in found.estimates.items()
         },
     }

@@ -11,7 +11,7 @@ import numpy as np
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.errors import InputError
 from jaxsemi.files import atomic
-from jaxsemi.storage import MODEL_FILE
+from jaxsemi.methods.storage import MODEL_FILE
 
 RECORD = "run.json"
 CHECKPOINT = "checkpoint.msgpack"
@@ -34,7 +34,7 @@ class RunFolder:
             raise InputError(f"{path} is a file. Give a folder as --out.")
         try:
             self.record = dict(json.loads((path / RECORD).read_bytes()))
-        except (FileNotFoundError, ValueError, TypeError):
+        except FileNotFoundError, ValueError, TypeError:
             self.record = {}
 
     @property

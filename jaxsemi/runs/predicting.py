@@ -10,35 +10,33 @@ from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.tables import WriteRows, table_writer
 from jaxsemi.errors import InputError
 from jaxsemi.files import atomic
-from jaxsemi.model import Model, report_unknown, report_unusable
+from jaxsemi.methods.model import report_unknown, report_unusable
+from jaxsemi.methods.storage import load_model
 from jaxsemi.runs import tables
 
 
-def predict_to_tables(
-    model: Model, chunks: Iterable[GraphSet], out: Path, embeddings: Path | None, overwrite: bool
+def predict_run(
+    run: Path,
+    chunks: Iterable[GraphSet],
+    out: Path,
+    embeddings: Path | None = None,
+    overwrite: bool = False,
 ) -> int:
-    """Returns the number of graphs. If anything fails, no file is changed."""
+    """`jaxsemi predict`. Returns the number of graphs. If anything fails, no file is changed."""
+    model, count, unknown, unusable = load_model(run), 0, 0, Counter[str]()
     if embeddings:
         tables.require_embeddings(model.method)
-    count, unknown, unusable = 0, 0, Counter[str]()
+    writers: dict[Path, WriteRows] = {}
     with ExitStack() as files:
-
-        def table(path: Path, header: list[str]) -> WriteRows:
-            temporary = files.enter_context(_new_or_same(path, overwrite))
-            return files.enter_context(table_writer(temporary, header))
-
         for graphs in chunks:
-            prediction = model.predict(graphs, embed=embeddings is not None)
-            if count == 0:
-                if embeddings:
-                    header = tables.embedding_header(prediction.embeddings)
-                    write_vectors = table(embeddings, header)
-                write = table(out, tables.prediction_header(model, graphs))
-            write(tables.prediction_rows(model, graphs, prediction))
-            if embeddings:
-                write_vectors(tables.embedding_rows(graphs, prediction.embeddings))
-            count += len(graphs)
-            unknown += model.unknown_labels(graphs)
+            said = model.predict(graphs, embed=embeddings is not None)
+            parts = {embeddings: tables.embeddings(graphs, said.embeddings)} if embeddings else {}
+            for path, columns in (parts | {out: tables.predictions(model, graphs, said)}).items():
+                if path not in writers:
+                    temporary = files.enter_context(_new_or_same(Path(path), overwrite))
+                    writers[path] = files.enter_context(table_writer(temporary, list(columns)))
+                writers[path](tables.rows(columns))
+            count, unknown = count + len(graphs), unknown + said.unknown
             unusable += graphs.unusable
     report_unusable(unusable)
     report_unknown(unknown)

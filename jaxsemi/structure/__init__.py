@@ -1,1 +1,1 @@
-"""The structure view: a Gaussian process on graph kernels. It needs no network and no JAX."""
+"""The structure view: a Gaussian process on blocks of graph features. It needs no JAX."""

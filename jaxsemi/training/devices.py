@@ -8,7 +8,7 @@ import jax
 import numpy as np
 from jax.experimental import multihost_utils
 
-Tree = Any
+type Tree = Any
 AXIS = "devices"
 
 

@@ -10,7 +10,7 @@ import jax
 from jaxsemi.errors import InputError
 
 
-def join(coordinator: str | None, processes: int | None, process_id: int | None) -> bool:
+def join_cluster(coordinator: str | None, processes: int | None, process_id: int | None) -> bool:
     """Connect if told how, or if a cluster is detected. True on the first host, or the only one."""
     given = [value is not None for value in (coordinator, processes, process_id)]
     if any(given):

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jaxtyping import Float
 
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.graphs.batches import Capacity
@@ -12,10 +11,13 @@ from jaxsemi.graphs.dealing import deal, shapes
 from jaxsemi.graphs.encoding import Encoding
 from jaxsemi.graphs.folding import fold
 from jaxsemi.graphs.packing import Packer
-from jaxsemi.models.choice import Architecture
+from jaxsemi.models.architecture import Architecture
 from jaxsemi.models.network import Networks, Params
+from jaxsemi.records import stored
+from jaxsemi.targets.prediction import Prediction
+from jaxsemi.training.settings import view_name
 
-BATCH_SIZE = 127
+BATCH_SIZE = 127  # with the padding graph, a power of two
 BATCH_NODES = 8192  # smaller batches stay in the processor's cache
 STEPS_PER_OCTAVE = 2  # coarse, so that like inputs meet a program that is already compiled
 # Below this, padding costs less than compiling for another shape.
@@ -26,25 +28,21 @@ SMALLEST = Capacity._make([1023] * len(Capacity._fields))._replace(
 _predict = jax.jit(Networks.predict, static_argnums=0)
 
 
-class Views(NamedTuple):
-    """What the views say of some graphs."""
-
-    probabilities: Float[np.ndarray, "views graphs classes"]
-    embeddings: Float[np.ndarray, "graphs width"]  # of both views, side by side
-
-
+@stored("networks", "architecture encoding chunk parameters statistics")
 class TrainedNetworks(NamedTuple):
+    """The outputs are the mean of the views', and the embeddings are theirs side by side."""
+
     architecture: Architecture
     encoding: Encoding
     chunk: int
-    params: Params
-    statistics: Any
+    params: Params | None = None
+    statistics: Any = None
 
-    def infer(self, graphs: GraphSet) -> Views:
+    def predict(self, graphs: GraphSet, embed: bool = False) -> Prediction:
         folded = fold(graphs, self.encoding, merge=self.architecture.build().folds)
-        return self.infer_packed(Packer(folded, self.chunk))
+        return self.predict_packed(Packer(folded, self.chunk))
 
-    def infer_packed(self, packer: Packer) -> Views:
+    def predict_packed(self, packer: Packer) -> Prediction:
         networks, count = self.architecture.build(), len(packer.sizes)
         batches = min(max(-(-count // BATCH_SIZE), packer.sizes.sum() // BATCH_NODES), count)
         hands = deal(packer, [np.arange(count)], batches, seed=0)
@@ -60,4 +58,8 @@ class TrainedNetworks(NamedTuple):
                 embeddings[chosen] = vectors[: len(chosen)]
                 log_p[:, chosen] = np.asarray(out.log_p)[:, : len(chosen)]
         probabilities = np.exp(log_p)
-        return Views(probabilities / probabilities.sum(-1, keepdims=True), embeddings)
+        probabilities /= probabilities.sum(-1, keepdims=True)
+        views: dict[str, tuple] = {}
+        for name, said in zip(map(view_name, self.architecture.views), probabilities, strict=True):
+            views[name + " 2" * (name in views)] = (said,)
+        return Prediction((probabilities.mean(0),), views, None, embeddings, packer.folded.unknown)

@@ -6,11 +6,11 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
-LogP = Float[Array, "views graphs classes"]
-PerView = Float[Array, "views graphs"]
+type LogP = Float[Array, "views graphs classes"]
+type PerView = Float[Array, "views graphs"]
 
 
-class Targets(NamedTuple):
+class Labelling(NamedTuple):
     """A label for each view and graph, and its weight in a loss: 0 where there is none."""
 
     label: Int[Array, "views graphs"]
@@ -22,10 +22,10 @@ def entropy(log_p: Array) -> Array:
     return -(jnp.exp(log_p) * log_p).sum(-1)
 
 
-def cross_entropy(log_p: LogP, targets: Targets) -> Array:
+def cross_entropy(log_p: LogP, labelling: Labelling) -> Array:
     """The sum over views and graphs of weight * CE(Z_v(x), label)."""
-    hits = jax.nn.one_hot(targets.label, log_p.shape[-1])
-    return -(targets.weight[..., None] * hits * log_p).sum()
+    hits = jax.nn.one_hot(labelling.label, log_p.shape[-1])
+    return -(labelling.weight[..., None] * hits * log_p).sum()
 
 
 def jensen_shannon(log_p: LogP) -> Float[Array, "graphs"]:
@@ -45,7 +45,7 @@ def mean_over(mask: Bool[Array, "graphs"], values: Float[Array, "graphs"]) -> Ar
 
 
 def pre_training(
-    log_p: LogP, truth: Targets, unlabelled: Bool[Array, "graphs"], lambda_js: Array | float
+    log_p: LogP, truth: Labelling, unlabelled: Bool[Array, "graphs"], lambda_js: Array | float
 ) -> Array:
     """L_pre = L_s(1) + L_s(2) + lambda_JS JS, each term a mean over its own graphs."""
     supervised = cross_entropy(log_p, truth) / _labelled(truth)
@@ -53,7 +53,7 @@ def pre_training(
 
 
 def co_training(
-    log_p: LogP, truth: Targets, from_other: Targets, graphs: Array | int, lambda_co: float
+    log_p: LogP, truth: Labelling, from_other: Labelling, graphs: Array | int, lambda_co: float
 ) -> Array:
     """L_co = sum over v of lambda_co mu L_s(v) + L_pseudo(v), per labelled graph of the batch."""
     mu = graphs / _labelled(truth)
@@ -61,7 +61,7 @@ def co_training(
     return total / _labelled(truth)
 
 
-def self_training(log_p: LogP, truth: Targets, own: Targets, keep_labels: bool) -> Array:
+def self_training(log_p: LogP, truth: Labelling, own: Labelling, keep_labels: bool) -> Array:
     """L_self = sum over v and L'_v of CE, per labelled graph of the batch."""
     total = cross_entropy(log_p, own) + keep_labels * cross_entropy(log_p, truth)
     return total / _labelled(truth)
@@ -72,5 +72,5 @@ def teaching(log_p: LogP, teacher: Float[Array, "graphs classes"]) -> Float[Arra
     return -(teacher * log_p).sum((0, 2))
 
 
-def _labelled(truth: Targets) -> Array:
+def _labelled(truth: Labelling) -> Array:
     return jnp.maximum(truth.weight.sum(), 1)

@@ -6,18 +6,18 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Int
 
-from jaxsemi.training.losses import LogP, PerView, Targets, entropy
+from jaxsemi.training.losses import Labelling, LogP, PerView, entropy
 from jaxsemi.training.settings import Settings
 
 
 class PseudoLabels(NamedTuple):
     seen: LogP  # what each view said of each graph when it last met it
-    from_other: Targets  # y' and omega * gamma, for L_pseudo
-    own: Targets  # the unlabelled graphs in L', for L_self
+    from_other: Labelling  # y' and omega * gamma, for L_pseudo
+    own: Labelling  # the unlabelled graphs in L', for L_self
 
 
 def init(views: int, graphs: int, classes: int) -> PseudoLabels:
-    none = Targets(jnp.zeros((views, graphs), jnp.int32), jnp.zeros((views, graphs)))
+    none = Labelling(jnp.zeros((views, graphs), jnp.int32), jnp.zeros((views, graphs)))
     uniform = jax.nn.log_softmax(jnp.zeros((views, graphs, classes)))
     return PseudoLabels(uniform, none, none)
 
@@ -35,13 +35,13 @@ def renew(
         since = epoch - s.num_pre
         reset = (since <= 0) | (since % s.beta == 0 if s.beta else False)
         label = jnp.where(member, pseudo.own.label, pseudo.seen.argmax(-1))
-        pseudo = pseudo._replace(own=Targets(label, ((member | joins) & ~reset).astype(float)))
+        pseudo = pseudo._replace(own=Labelling(label, ((member | joins) & ~reset).astype(float)))
     return pseudo
 
 
 def offered(
     log_p: LogP, labels: Int[Array, "graphs"], omega: bool = True, gamma: bool = True
-) -> Targets:
+) -> Labelling:
     """Each view's most probable class for each unlabelled graph, weighted by omega * gamma.
 
     omega = 1 - H(Z) / log N, and gamma = 1 / (labelled + pseudo-labelled graphs of the class).
@@ -52,11 +52,11 @@ def offered(
     sizes = jax.nn.one_hot(jnp.where(labels < 0, label, labels), classes).sum(1)
     certainty: PerView | float = 1 - entropy(log_p) / jnp.log(classes) if omega else 1.0
     size = jnp.take_along_axis(sizes, label, 1) if gamma else graphs / classes
-    return Targets(label, jnp.where(labels < 0, certainty / size, jnp.zeros(label.shape)))
+    return Labelling(label, jnp.where(labels < 0, certainty / size, jnp.zeros(label.shape)))
 
 
-def to_other_view(targets: Targets) -> Targets:
-    return Targets(targets.label[::-1], targets.weight[::-1])
+def to_other_view(labelling: Labelling) -> Labelling:
+    return Labelling(labelling.label[::-1], labelling.weight[::-1])
 
 
 def surest(

@@ -3,11 +3,9 @@
 import math
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jaxsemi.errors import InputError
-
-DEFAULT_METHOD = "three-view"
 
 if TYPE_CHECKING:
     from flax.linen import Module
@@ -70,12 +68,26 @@ class Settings(NetworkSettings):
     """Whether a view's own labelled set always holds the true labels."""
 
 
-S = TypeVar("S", bound=NetworkSettings)
+class Schedule(NamedTuple):
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    halve_every: int
+    labelled_only: bool = False
+
+    def rate(self, epoch: int) -> float:
+        """After the last epoch comes a pass at rate 0, which measures the norm statistics."""
+        return self.learning_rate * 0.5 ** (epoch // self.halve_every) * (epoch < self.epochs)
+
+    def overridden(self, s: NetworkSettings) -> "Schedule":
+        given = {name: getattr(s, name, None) for name in self._fields}
+        return self._replace(**{name: value for name, value in given.items() if value is not None})
+
 
 _MAY_BE_ZERO = {"num_pre", "num_warmup", "lambda_js", "lambda_co", "top_k", "beta", "unlabelled"}
 
 
-def checked(source: S, kind: type[S] = Settings) -> S:  # type: ignore[assignment]
+def checked[S: NetworkSettings](source: Any, kind: type[S]) -> S:
     """The settings of `source` as plain Python values, or an error that names the bad one."""
     values: dict[str, Any] = {}
     for field in fields(kind):
@@ -97,6 +109,12 @@ def number(name: str, value: Any, *, whole: bool = True, zero: bool = False) -> 
         kind, bound = "a whole number" if whole else "a number", "from" if zero else "above"
         raise InputError(f"{name} must be {kind} {bound} 0, not {value!r}.")
     return int(value) if whole else float(value)
+
+
+def checked_seed(seed: Any) -> int:
+    if (seed := number("The seed", seed, zero=True)) >= 2**32:
+        raise InputError(f"The seed must be below 2**32, not {seed}.")
+    return seed
 
 
 def _views(views: Any) -> tuple[Any, ...]:

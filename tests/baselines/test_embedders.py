@@ -3,6 +3,7 @@ import subprocess
 import sys
 from collections import Counter
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -10,27 +11,29 @@ import pytest
 import scipy.sparse as sp
 
 from jaxsemi.baselines.assignment import WLAssignment
-from jaxsemi.baselines.graph2vec import Graph2Vec
 from jaxsemi.baselines.rgm import Rgm, degree_histograms
-from jaxsemi.baselines.skipgram import SkipGram, random_walks
 from jaxsemi.baselines.svm import fit_svm
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.labels import encode_labels
 from jaxsemi.data.sources import load
-from jaxsemi.data.splits import labelled_indices
-from jaxsemi.errors import InputError
-from tests.samples import random_graphs, shuffle_nodes
+from jaxsemi.evaluation.splits import labelled_indices
+from tests.samples import classes, random_graphs, shuffle_nodes
 
-EMBEDDERS = [WLAssignment, Graph2Vec, SkipGram, Rgm]
+EMBEDDERS = ["assignment", "graph2vec", "skipgram", "rgm"]
 POOL = random_graphs(80, sizes=(8, 16), labels=0)
 NEW = random_graphs(60, seed=1, sizes=(8, 16), labels=0)
 
 each_embedder = pytest.mark.parametrize("kind", EMBEDDERS)
 
 
+def fit(kind, graphs, seed):
+    fitter = {"assignment": WLAssignment, "rgm": Rgm}.get(kind)
+    return (fitter or import_module(f"jaxsemi.baselines.{kind}")).fit(graphs, seed)
+
+
 @cache
 def fitted(kind, seed=0):
-    return kind.fit(POOL, seed)
+    return fit(kind, POOL, seed)
 
 
 def dense(vectors):
@@ -74,8 +77,8 @@ def test_degree_histograms_of_a_star():
     np.testing.assert_allclose(np.expm1(degree_histograms(star, 3)), expected)
 
 
-def test_walks_follow_edges_or_stay_on_an_isolated_node():
-    walks = random_walks(POOL, np.random.default_rng(0))
+def test_skipgram_walks_follow_edges_or_stay_on_an_isolated_node():
+    walks = import_module("jaxsemi.baselines.skipgram").random_walks(POOL, np.random.default_rng(0))
     steps = POOL.adjacency.toarray() + np.diag(POOL.degrees == 0)
     assert steps[walks[:, :-1], walks[:, 1:]].all()
 
@@ -90,7 +93,7 @@ def test_vectors_depend_on_neither_batch_mates_nor_node_order(kind):
 @each_embedder
 def test_new_graphs_are_classified(kind):
     embedder, vectors = fitted(kind)
-    model = fit_svm(vectors, encode_labels(POOL.labels)[1], 2, 0)
+    model = fit_svm(vectors, classes(encode_labels(POOL.labels)[1]), 0)
     predicted = model.predict_proba(embedder.embed(NEW)).argmax(1)
     assert (predicted == encode_labels(NEW.labels)[1]).mean() > 0.85
     for leaf in leaves(embedder) + leaves(model):
@@ -100,14 +103,14 @@ def test_new_graphs_are_classified(kind):
 @each_embedder
 def test_the_seed_matters_to_all_but_the_assignment_kernel(kind):
     same = np.array_equal(dense(fitted(kind)[1]), dense(fitted(kind, 1)[1]))
-    assert same == (kind is WLAssignment)
+    assert same == (kind == "assignment")
 
 
 @each_embedder
 @pytest.mark.parametrize("sizes", [[1], [1, 2]])
 def test_tiny_pools_and_unknown_colours_give_finite_vectors(kind, sizes):
     tiny = GraphSet.from_edges(sizes, [], node_labels=np.arange(sum(sizes)))
-    embedder, vectors = kind.fit(tiny, 0)
+    embedder, vectors = fit(kind, tiny, 0)
     new = embedder.embed(random_graphs(3, labels=1000))
     assert new.shape == (3, vectors.shape[1])
     assert np.isfinite(dense(vectors)).all() and np.isfinite(dense(new)).all()
@@ -125,19 +128,12 @@ def test_vectors_repeat_in_a_process_with_another_hash_seed(tmp_path):
     assert (tmp_path / "vectors").read_bytes() == all_vectors().tobytes()
 
 
-@pytest.mark.parametrize("kind", [Graph2Vec, SkipGram])
-def test_missing_gensim_names_the_extra(kind, monkeypatch):
-    monkeypatch.setitem(sys.modules, "gensim", None)
-    with pytest.raises(InputError, match="pip install gensim"):
-        kind.fit(POOL, 0)
-
-
 @each_embedder
 def test_far_above_the_majority_on_nci1_graphs_outside_the_pool(kind, real_data):
     graphs = load(real_data / "NCI1.zip")
     codes = encode_labels(graphs.labels)[1]
-    embedder, vectors = kind.fit(graphs[::2], 0)
-    train = labelled_indices(codes[::2], 0.2, 0)
-    model = fit_svm(vectors[train], codes[::2][train], 2, 0)
+    embedder, vectors = fit(kind, graphs[::2], 0)
+    train = labelled_indices(classes(codes[::2]), 0.2, 0)
+    model = fit_svm(vectors[train], classes(codes[::2][train]), 0)
     predicted = model.predict_proba(embedder.embed(graphs[1::2])).argmax(1)
     assert (predicted == codes[1::2]).mean() > 0.63

@@ -6,7 +6,11 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 from jaxsemi.baselines import svm
-from jaxsemi.baselines.svm import fit_svm
+from tests import samples
+
+
+def fit_svm(x, codes, count, seed):
+    return svm.fit_svm(x, samples.classes(codes, count), seed)
 
 
 def hide(y, keep):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from jaxsemi.methods import METHODS
+from jaxsemi import METHODS
 from jaxsemi.training import hosts
 from jaxsemi.training.settings import Settings
 
@@ -56,10 +56,23 @@ def test_help_lists_every_setting_and_method(jaxsemi, command, monkeypatch):
     assert all(method in out for method in METHODS)
 
 
-def test_help_imports_no_heavy_library():
-    command = [sys.executable, "-X", "importtime", "-m", "jaxsemi", "fit", "--help"]
+def imported_by(words):
+    command = [sys.executable, "-X", "importtime", "-m", "jaxsemi", *words.split()]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
-    assert not {"jax", "numpy"} & {line.split()[-1] for line in lines}
+    return {line.split()[-1] for line in lines if line.strip()}
+
+
+def test_help_imports_no_heavy_library():
+    assert not {"jax", "numpy"} & imported_by("fit --help")
+
+
+def test_inspect_and_the_structure_view_never_import_jax(molecules):
+    for words in (
+        "inspect molecules.csv",
+        "fit molecules.csv --out run --method structure --cross-validate",
+        "predict run molecules.csv --out out.csv",
+    ):
+        assert "jax" not in imported_by(words)
 
 
 def test_a_seed_gives_the_same_result_on_any_device_and_host(molecules):
@@ -104,7 +117,7 @@ def test_clusters_are_detected(monkeypatch, environment, tpu, joins):
     monkeypatch.setattr(hosts, "find_spec", lambda name: tpu)
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
-    assert hosts.join(None, None, None)
+    assert hosts.join_cluster(None, None, None)
     assert calls == ["joined"] * joins
 
 
@@ -117,4 +130,4 @@ def test_version(jaxsemi):
 def test_a_missing_library_is_named_before_any_method_runs(jaxsemi, monkeypatch, command):
     monkeypatch.setitem(sys.modules, "gensim", None)
     status, _, messages = jaxsemi(f"{command} --method structure skipgram")
-    assert status == 2 and "pip install gensim" in messages and "structure" not in messages
+    assert status == 2 and "install_gensim" in messages and "structure" not in messages

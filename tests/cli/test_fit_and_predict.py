@@ -87,7 +87,7 @@ def test_a_full_disk_leaves_whole_files_and_the_command_can_be_repeated(jaxsemi,
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr("jaxsemi.runs.tables.prediction_rows", lambda *_: map(full, [0]))
+        patch.setattr("jaxsemi.runs.tables.rows", lambda *_: map(full, [0]))
         status, _, messages = jaxsemi(FIT)
     assert status == 2 and "No space left" in messages
     assert set(contents(RUN)) == {"run.json", "model.npz"}

@@ -6,16 +6,16 @@ import pytest
 
 from jaxsemi.data.labels import encode_labels, read_labels
 from jaxsemi.data.molecules import from_smiles
-from jaxsemi.data.splits import labelled_indices, read_split, scaffold_indices
 from jaxsemi.data.tables import write_table
 from jaxsemi.errors import InputError
-from tests.samples import random_graphs
+from jaxsemi.evaluation.splits import labelled_indices, read_split, scaffold_indices
+from tests.samples import classes, random_graphs
 
 GRAPHS = replace(random_graphs(4), ids=np.array(["007", "7", "NA", "=A1"], object))
 
 
 @pytest.mark.parametrize(
-    ("y", "classes", "kind", "codes"),
+    ("y", "names", "kind", "codes"),
     [
         ([1, None, -1, np.nan, 1.0], [-1, 1], "i", [1, -1, 0, -1, 1]),
         (np.array([2.0, np.nan, 0.0]), [0.0, 2.0], "f", [1, -1, 0]),
@@ -28,9 +28,9 @@ GRAPHS = replace(random_graphs(4), ids=np.array(["007", "7", "NA", "=A1"], objec
         ([None, ""], [], "f", [-1, -1]),
     ],
 )
-def test_classes_keep_their_spelling_and_type(y, classes, kind, codes):
+def test_classes_keep_their_spelling_and_type(y, names, kind, codes):
     found, found_codes = encode_labels(y)
-    assert (found.tolist(), found.dtype.kind, found_codes.tolist()) == (classes, kind, codes)
+    assert (found.tolist(), found.dtype.kind, found_codes.tolist()) == (names, kind, codes)
 
 
 def test_several_labels_for_a_graph_are_refused():
@@ -69,16 +69,16 @@ def test_each_class_keeps_its_share_of_labels():
     codes = np.array([1] * 30 + [-1] * 5 + [0] * 3)
     rng = np.random.default_rng(4)
     expected = [*rng.permutation([35, 36, 37])[:1], *rng.permutation(30)[:3]]
-    assert labelled_indices(codes, 0.1, 4).tolist() == sorted(expected)
+    assert labelled_indices(classes(codes), 0.1, 4).tolist() == sorted(expected)
     with pytest.raises(InputError, match="No graph has a label"):
-        labelled_indices(np.array([-1, -1]), 0.1, 0)
+        labelled_indices(classes(np.array([-1, -1])), 0.1, 0)
 
 
 def test_a_scaffold_is_never_on_both_sides():
     ring = np.repeat(np.arange(20), 3)
     smiles = ["C" * (i % 3) + f"C1{'C' * (size + 1)}C1" for i, size in enumerate(ring)]
     graphs, codes = from_smiles([*smiles, "bad"]), np.array([*(ring >= 18), 1], int)
-    splits = [scaffold_indices(graphs, codes, 0.2, seed) for seed in range(4)]
+    splits = [scaffold_indices(graphs, classes(codes), 0.2, seed) for seed in range(4)]
     for chosen in splits:
         assert len(chosen) == 12
         assert set(codes[chosen]) == {0, 1}
@@ -88,9 +88,9 @@ def test_a_scaffold_is_never_on_both_sides():
 
 def test_a_scaffold_split_needs_molecules_and_several_scaffolds():
     with pytest.raises(InputError, match="needs molecules"):
-        scaffold_indices(GRAPHS, np.array([0, 1, 0, 1]), 0.5, 0)
+        scaffold_indices(GRAPHS, classes(np.array([0, 1, 0, 1])), 0.5, 0)
     with pytest.raises(InputError, match="too few scaffolds"):
-        scaffold_indices(from_smiles(["CC", "CO"]), np.array([0, 1]), 0.5, 0)
+        scaffold_indices(from_smiles(["CC", "CO"]), classes(np.array([0, 1])), 0.5, 0)
 
 
 def test_a_split_from_a_file(write, caplog):

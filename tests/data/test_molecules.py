@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from jaxsemi.data import molecule_tables
 from jaxsemi.data.molecules import from_smiles
+from jaxsemi.data.readers import molecule_tables
 from jaxsemi.data.sources import load, stream
 from jaxsemi.errors import InputError
 

@@ -70,7 +70,7 @@ def test_an_option_that_does_not_apply_is_refused(write):
 
 def test_reading_imports_no_heavy_library(write):
     code = (
-        "import sys, jaxsemi.data.objects, jaxsemi.data.sources as s; s.load(sys.argv[1]);"
+        "import sys, jaxsemi.data.readers.objects, jaxsemi.data.sources as s; s.load(sys.argv[1]);"
         "print({'jax', 'pandas', 'rdkit', 'networkx', 'pooch', 'sklearn'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", code, write(ONE_GRAPH, "a.txt")]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 
-from jaxsemi.data.objects import as_graphset
+from jaxsemi.data.readers.objects import as_graphset
 from jaxsemi.errors import InputError
 from tests.samples import random_graphs
 
@@ -88,7 +88,8 @@ def test_networkx_features_mean_the_same_in_every_subset():
 def test_graphs_with_no_edge_conform_to_labelled_edges():
     schema = as_graphset([nx.Graph([(0, 1, {"label": "a"})])]).schema
     assert as_graphset([nx.empty_graph(1)]).conform(schema).schema == schema
-    assert as_graphset([nx.path_graph(2)]).conform(schema).schema != schema
+    with pytest.raises(InputError, match="same features"):
+        as_graphset([nx.path_graph(2)]).conform(schema)
 
 
 def test_integer_arrays_are_labels_and_floats_are_attributes():

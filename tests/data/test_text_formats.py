@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxsemi.data import adjacency_lists, archives, numbers
+from jaxsemi.data.readers import adjacency_lists, archives, numbers
 from jaxsemi.data.sources import load
 from jaxsemi.errors import InputError
 

@@ -3,9 +3,9 @@ import pytest
 from sklearn import metrics
 
 import jaxsemi
-from jaxsemi.evaluation.scores import calibration_error, scores
 from jaxsemi.evaluation.search import Folds
-from jaxsemi.problem import Problem
+from jaxsemi.methods.task import Task
+from jaxsemi.targets.metrics import calibration_error, scores
 from tests.samples import random_graphs
 
 GRAPHS = random_graphs(60, sizes=(8, 16))
@@ -54,11 +54,13 @@ def test_a_rate_must_be_a_share(rate):
 
 
 def test_folds_hide_each_label_once_and_keep_every_class():
-    task = Problem.of(GRAPHS, jaxsemi.hide_labels(GRAPHS.labels, 0.1), 0).task
+    task = Task.of(GRAPHS, jaxsemi.hide_labels(GRAPHS.labels, 0.1), 0)
     folds = Folds(task, 3)
-    assert (folds.held_out.sum(0) == (task.labels[0] >= 0)).all()
-    assert (folds.task.labels[folds.held_out] == -1).all()
-    assert all(set(labels) == {-1, 0, 1} for labels in folds.task.labels)
+    assert (np.sum(folds.held_out, 0) == task.targets[0].known).all()
+    for fold, held in zip(folds.tasks, folds.held_out, strict=True):
+        [target] = fold.targets
+        assert not target.known[held].any() and not target.values[held].any()
+        assert set(target.observed) == {0, 1}
 
 
 def test_grid_search_puts_the_setting_that_learns_first():

@@ -10,11 +10,12 @@ from sklearn.exceptions import NotFittedError
 
 import jaxsemi
 from jaxsemi import FewShotClassifier, GraphSet, InputError
-from jaxsemi.fewshot.episodes import Members
 from jaxsemi.fewshot.settings import FewShotSettings
-from jaxsemi.fewshot.structure import StructureEncoder, sketch, whitening
-from jaxsemi.fewshot.training import EpisodeTrainer, train
-from jaxsemi.progress import silent
+from jaxsemi.fewshot.structure import StructureVectors, hashed, whitening
+from jaxsemi.fewshot.training import EpisodeTrainer, train_on_episodes
+from jaxsemi.methods.task import Task
+from jaxsemi.progress import Callbacks
+from jaxsemi.targets.columns import Target
 from jaxsemi.training.devices import Grid
 from tests.samples import random_graphs, shuffle_nodes
 
@@ -53,7 +54,7 @@ def test_a_pool_is_the_same_as_examples_without_labels():
     model, y = FewShotClassifier("structure").fit(BASE), [*NEW.labels[:6], *[None] * 12]
 
     def centres(*examples, **pool):
-        return model.adapt(*examples, **pool).model_.adapted.prototypes.centres[0]
+        return model.adapt(*examples, **pool).model_.fitted.prototypes.centres[0]
 
     wrong = replace(NEW[6:18], labels=np.full(12, "wheel", object))
     np.testing.assert_allclose(centres(NEW[:6], unlabelled=wrong), centres(NEW[:18], y), atol=1e-6)
@@ -75,11 +76,12 @@ def test_awkward_input():
 def test_a_mapped_seed_equals_that_seed_alone_and_compiles_once(monkeypatch):
     traces, step = [], EpisodeTrainer.step
     monkeypatch.setattr(EpisodeTrainer, "step", lambda *a: traces.append(1) or step(*a))
-    members = Members(*np.unique(BASE.labels, return_inverse=True))
+    tasks = Task.several(BASE, [(Target.of(BASE),)] * 2, [0, 1])
     s = FewShotSettings(views=("gin",), **TINY | {"unlabelled": 0})
-    alone = list(train(BASE, members, s, [0, 1], silent, Grid(1, 1, 1)))
+    alone = list(train_on_episodes(s, Callbacks(), tasks))
     assert len(traces) == 1
-    mapped = list(train(BASE, members, s, [0, 1], silent, Grid(1, 1, 2)))
+    monkeypatch.setattr(Grid, "of", lambda seeds: Grid(1, 1, 2))
+    mapped = list(train_on_episodes(s, Callbacks(), tasks))
     first, second, again = (run.networks.params.tables for run in (*alone, mapped[1]))
     np.testing.assert_allclose(again, second, atol=1e-3)
     assert not np.allclose(first, second, atol=0.1)
@@ -88,7 +90,7 @@ def test_a_mapped_seed_equals_that_seed_alone_and_compiles_once(monkeypatch):
 
 def test_the_structure_view_sees_labels_and_attributes_that_training_never_met():
     graphs = random_graphs(20, attributes=1)
-    encoder, one = StructureEncoder.fit(graphs, np.arange(20) % 2), graphs[1]
+    encoder, one = StructureVectors.fit(graphs, np.arange(20) % 2), graphs[1]
     variants = [
         *(replace(one, node_labels=one.node_labels + shift) for shift in (10, 20)),
         *(replace(one, node_attributes=one.node_attributes + shift) for shift in (0, 1)),
@@ -106,5 +108,5 @@ def test_a_sketch_keeps_dot_products():
     x = np.random.default_rng(0).random((3, 10_000)) ** 9
     x /= np.linalg.norm(x, axis=1, keepdims=True)
     rows, keys = np.indices(x.shape).reshape(2, -1)
-    dense = sketch(rows, keys, x.ravel(), 3)
+    dense = hashed(rows, keys, x.ravel(), (3, 2048))
     np.testing.assert_allclose(dense @ dense.T, x @ x.T, atol=0.1)

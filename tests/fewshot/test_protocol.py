@@ -10,10 +10,12 @@ import jaxsemi
 from jaxsemi.cli.main import main
 from jaxsemi.errors import InputError
 from jaxsemi.fewshot import benchmarks, methods
-from jaxsemi.fewshot.episodes import Members, Roles
-from jaxsemi.fewshot.learner import Learner
+from jaxsemi.fewshot.episodes import Roles
+from jaxsemi.fewshot.learner import Joined, Learner
 from jaxsemi.fewshot.protocol import accuracies
-from jaxsemi.fewshot.structure import StructureEncoder
+from jaxsemi.fewshot.prototypes import SoftKMeans
+from jaxsemi.fewshot.structure import StructureVectors
+from tests import samples
 
 GRAPHS = jaxsemi.minigc(96)
 SMALL = {"shots": 2, "unlabelled": 2, "queries": 3, "episodes": 20, "methods": "structure"}
@@ -25,7 +27,7 @@ def evaluate(**options):
 
 def test_an_episode_has_distinct_graphs_of_distinct_classes():
     codes, roles = np.arange(35) % 5, Roles(3, 2, 1, 4)
-    for episode in Members(np.arange(5), codes).sample(roles, 30, np.random.default_rng(0)):
+    for episode in roles.sample(samples.classes(codes), 30, np.random.default_rng(0)):
         examples, queries = roles.split(episode)
         classes, support = codes[episode[:, 0]], roles.labels >= 0
         assert len(set(classes)) == 3
@@ -36,28 +38,28 @@ def test_an_episode_has_distinct_graphs_of_distinct_classes():
 
 
 def test_no_test_class_reaches_training(monkeypatch):
-    seen = []
+    seen, structure = [], methods.structure
 
     def spy(base, s, progress):
         seen.append(base)
-        return methods.structure(base, s, progress)
+        return structure(base, s, progress)
 
-    monkeypatch.setitem(methods.METHODS, "structure", spy)
+    monkeypatch.setattr(methods, "structure", spy)
     evaluate()
     [base] = seen
     assert set(base.graphs.labels) == set(GRAPHS.labels) - {"star", "grid"}
-    assert (base.members.classes[base.members.codes] == base.graphs.labels).all()
+    assert (base.targets[0].kind.names[base.targets[0].values] == base.graphs.labels).all()
 
 
 def test_no_query_and_no_hidden_label_reaches_a_prototype():
     told = []
 
-    class Spy(Learner):
-        def prototypes(self, examples, labels, classes, key):
-            told.append((len(examples[0]), labels.tolist()))
-            return super().prototypes(examples, labels, classes, key)
+    def rule(examples, labels, classes, key):
+        told.append((len(examples[0]), labels.tolist()))
+        return SoftKMeans()(examples, labels, classes, key)
 
-    learner, roles = Spy(StructureEncoder.fit(GRAPHS, np.arange(96) % 8)), Roles(2, 1, 1, 2)
+    vectors, roles = StructureVectors.fit(GRAPHS, np.arange(96) % 8), Roles(2, 1, 1, 2)
+    learner = Learner(Joined(vectors), rule)
     stars, cliques = (np.flatnonzero(GRAPHS.labels == name)[:4] for name in ("star", "clique"))
     honest = np.stack([stars, cliques])
     queries_swapped, unlabelled_swapped = honest.copy(), honest.copy()
@@ -88,7 +90,7 @@ def test_methods_meet_the_same_episodes():
         ({"ways": 1}, "ways must be at least 2"),
         ({"shots": 0}, "shots must be a whole number above 0"),
         ({"episodes": 1}, "episodes must be at least 2"),
-        ({"methods": "gin+"}, "Unknown few-shot method"),
+        ({"methods": "gin+"}, "Unknown method"),
     ],
 )
 def test_bad_requests(options, message):

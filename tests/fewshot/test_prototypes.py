@@ -18,8 +18,12 @@ FIRST = np.array([[0.0], [4], [1], [1.5], [3]])
 SECOND = np.array([[0.0], [2], [1.9], [0.2], [0.6]])
 
 
+def softly_refined(x, labels, classes):
+    return prototypes.SoftKMeans()([x], labels, classes, KEY)
+
+
 def co_refined(top_k):
-    refined = jax.jit(lambda views: prototypes.co_refined(views, LABELS, 2, top_k, KEY))
+    refined = jax.jit(lambda views: prototypes.CoRefinement(top_k).refined(views, LABELS, 2, KEY))
     return np.squeeze(refined([FIRST, SECOND]).centres)
 
 
@@ -47,7 +51,7 @@ def test_each_view_takes_the_graphs_that_the_other_is_surest_of(top_k, expected)
 
 def test_a_frame_standardises_by_the_examples_and_fixes_the_length():
     # The variances are 1 and 9, and a tenth of their mean is added to each.
-    frame = prototypes.Frame.of(jnp.array([[1.0, 0], [3, 6]]))
+    frame = prototypes.CoRefinement(3).frame(jnp.array([[1.0, 0], [3, 6]]))
     [[x]] = prototypes.framed([jnp.array([[4.0, 0]])], [frame])
     direction = np.array([2 / np.sqrt(1.5), -3 / np.sqrt(9.5)])
     np.testing.assert_allclose(x, np.sqrt(10) * direction / np.linalg.norm(direction), rtol=1e-3)
@@ -56,7 +60,7 @@ def test_a_frame_standardises_by_the_examples_and_fixes_the_length():
 def test_soft_refinement():
     # The graph at 1 is as good as certain to be of class 0, and counts 0.3 of a support graph.
     x, labels = np.array([[0.0], [10], [1]]), np.array([0, 1, -1])
-    refined = prototypes.softly_refined(jnp.asarray(x), labels, 2)
+    refined = softly_refined(jnp.asarray(x), labels, 2)
     np.testing.assert_allclose(refined.centres[0], [[0.3 / 1.3], [10]], rtol=1e-5)
     spacing, to_centres = (1 + 81) / 2, (4 - np.array([0.3 / 1.3, 10])) ** 2
     expected = softmax(-3 / x.var() * to_centres - np.array([16, 36]) / spacing)
@@ -66,12 +70,12 @@ def test_soft_refinement():
 def test_a_class_of_two_clusters_keeps_both():
     x, labels = jnp.array([[0.0], [0], [10], [10], [3], [3]]), np.array([0, 0, 0, 0, 1, 1])
     assert prototypes.plain([x], labels, 2).probabilities([x])[0].argmax() == 1
-    assert (prototypes.softly_refined(x, labels, 2).probabilities([x]).argmax(1) == labels).all()
+    assert (softly_refined(x, labels, 2).probabilities([x]).argmax(1) == labels).all()
 
 
 def test_equal_examples_give_equal_probabilities():
     x = jnp.ones((3, 2))
-    refined = prototypes.softly_refined(x, np.array([0, 1, -1]), 2)
+    refined = softly_refined(x, np.array([0, 1, -1]), 2)
     np.testing.assert_allclose(refined.probabilities([x]), 0.5)
 
 
@@ -88,6 +92,6 @@ def test_the_loss_of_an_episode():
     omega = 1 - entropy(p, axis=-1) / np.log(2)
     pseudo = -(omega[::-1] / 2 * np.log(p[:, [0, 1], [0, 1]])).sum()
     js = (entropy(p.mean(0), axis=-1) - entropy(p, axis=-1).mean(0)).mean()
-    trainer = EpisodeTrainer(None, FewShotSettings(), Roles(2, 1, 1, 1), tokens=1)
+    trainer = EpisodeTrainer(None, 1, FewShotSettings(), Roles(2, 1, 1, 1))
     loss = jax.jit(trainer.loss)(list(views.reshape(2, 6, 1)), np.arange(6).reshape(2, 3), 15, KEY)
     assert loss == pytest.approx(20 * queries + pseudo + 10 * np.exp(-1.25) * js, rel=1e-5)

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.encoding import UNKNOWN, Encoding, degree_buckets
+from jaxsemi.graphs.encoding import UNKNOWN, DegreeBuckets, Encoding
 from jaxsemi.graphs.folding import fold
 from tests.samples import random_graphs, shuffle_nodes
 
@@ -56,7 +56,7 @@ def test_folding_keeps_every_node_and_every_walk(seed, labels):
 
 
 def test_degrees_are_exact_when_small_and_share_buckets_when_large():
-    assert degree_buckets(np.array([0, 1, 16, 17, 19, 32, 3000, 3062])).tolist() == [
+    assert DegreeBuckets()(np.array([0, 1, 16, 17, 19, 32, 3000, 3062])).tolist() == [
         *(0, 1, 16, 17, 17, 20, 47, 47)
     ]
 

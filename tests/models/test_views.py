@@ -10,7 +10,7 @@ import pytest
 from jax.scipy.special import entr
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.models.choice import Architecture
+from jaxsemi.models.architecture import Architecture
 from jaxsemi.models.diffpool import DiffPool
 from tests.samples import one_batch, random_graphs
 

@@ -1,4 +1,5 @@
 from base64 import b64decode
+from collections import Counter
 from dataclasses import replace
 from html.parser import HTMLParser
 
@@ -11,20 +12,22 @@ from scipy.spatial.distance import pdist
 
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.molecules import from_smiles
-from jaxsemi.model import Model
+from jaxsemi.diagnostics.findings import LEAVE_ONE_OUT, WITHOUT_UNLABELLED, Findings
+from jaxsemi.methods.model import Model
 from jaxsemi.report import charts
-from jaxsemi.report.classes import collapsed_classes, tally
+from jaxsemi.report.classes import collapsed_classes, count_classes
 from jaxsemi.report.drawings import MAX_NODES, draw
 from jaxsemi.report.page import write_report
-from jaxsemi.runs.findings import LEAVE_ONE_OUT, WITHOUT_UNLABELLED, Findings
-from jaxsemi.structure.advice import Estimate, Interval
-from jaxsemi.training.settings import Settings
-from jaxsemi.training.step import Summary
+from jaxsemi.targets.classes import Classes
+from jaxsemi.targets.columns import Target
+from jaxsemi.targets.metrics import Interval
 from tests.samples import random_graphs
 
 
 def estimate(value):
-    return Estimate(*[Interval(value, value - 0.1, value + 0.1)] * 3)
+    return dict.fromkeys(
+        ("accuracy", "balanced_accuracy", "roc_auc"), Interval(value, value - 0.1, value + 0.1)
+    )
 
 
 def findings(labelled=(5, 5), predicted=(10, 10), *, networks=("gin", "diffpool"), epochs=3):
@@ -34,17 +37,15 @@ def findings(labelled=(5, 5), predicted=(10, 10), *, networks=("gin", "diffpool"
     known = np.arange(len(answers)) < sum(labelled)
     graphs, p = random_graphs(len(answers)), np.eye(len(classes))[answers]
     names = np.array([f"class {c}" for c in classes], object)
-    history = Summary(
+    history = dict(
         loss=rng.random(epochs),
         accuracy=rng.random((epochs, len(networks))),
         agreement=np.ones(epochs),
         pseudo_labels=np.tile(predicted, (epochs, len(networks), 1)),
     )
     return Findings(
-        model=Model("three-view", Settings(), 0, names, graphs.schema, None),
         graphs=graphs,
-        skipped=graphs[:0],
-        labels=np.where(known, answers, -1),
+        target=Target(Classes(names), answers * known, known),
         probabilities=p,
         unfamiliar=np.zeros(len(graphs), bool),
         embeddings=rng.normal(size=(len(graphs), 5)),
@@ -60,9 +61,11 @@ def findings(labelled=(5, 5), predicted=(10, 10), *, networks=("gin", "diffpool"
 class Page(HTMLParser):
     """A report as a browser reads it."""
 
-    def __init__(self, path, found):
+    def __init__(self, path, found, skipped=()):
         super().__init__()
-        write_report(path, found)
+        write_report(
+            path, Model(False, "three-view", {}, 0, None, (), None), found, Counter(skipped)
+        )
         self.source, self.tags, self.attributes, self.words = path.read_bytes(), set(), [], []
         self.feed(self.source.decode())
         self.text = " ".join(self.words)
@@ -77,7 +80,7 @@ class Page(HTMLParser):
 
 @pytest.fixture
 def page(tmp_path):
-    return lambda found: Page(tmp_path / "report.html", found)
+    return lambda *arguments: Page(tmp_path / "report.html", *arguments)
 
 
 def test_the_answers_come_first_and_say_whose_they_are(page):
@@ -114,8 +117,7 @@ def test_warnings_appear_only_when_due(page):
 
 
 def test_unfamiliar_and_skipped_graphs_are_counted(page):
-    skipped = GraphSet.from_edges([0, 0], [])
-    text = page(findings()._replace(skipped=skipped, unfamiliar=np.arange(30) < 3)).text
+    text = page(findings()._replace(unfamiliar=np.arange(30) < 3), ["no nodes"] * 2).text
     assert "3 unfamiliar" in text
     assert "2 skipped , with no prediction: no nodes (2)" in text
 
@@ -130,7 +132,7 @@ def test_the_page_is_repeatable_and_needs_nothing_else(page):
 @pytest.mark.parametrize("name", ["<script>x</script>", '"><script>', "$x$", "_a", "水 {{ 1 }}"])
 def test_ids_and_classes_stay_text(page, name):
     found = findings(predicted=(0, 40))
-    found.model.classes[0] = name
+    found.target.kind.names[0] = name
     report = page(found._replace(graphs=replace(found.graphs, ids=np.full(50, name, object))))
     assert "script" not in report.tags
     assert f"id {name} Labelled {name}" in report.text
@@ -178,7 +180,7 @@ def test_collapse(labelled, predicted, collapsed):
 def test_mistakes_are_out_of_sample_and_agreement_is_on_the_unlabelled():
     found, other = findings((2, 1), (3, 1)), np.eye(2)[[1, 1, 1, 0, 0, 1, 1]]
     found.views["gin"] = other
-    counted = tally(found._replace(held_out=other))
+    counted = count_classes(found._replace(held_out=other))
     assert counted.confusion.tolist() == [[0, 2], [0, 1]]
     assert counted.by_view["gin"].tolist() == [2, 2]
     assert counted.agreement["structure", "gin"] == 0.75

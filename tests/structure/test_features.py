@@ -8,13 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.structure import neighbours, tables
-from jaxsemi.structure.attributes import moments
-from jaxsemi.structure.census import Census
-from jaxsemi.structure.pool import Pool
-from jaxsemi.structure.shape import Ranks, shape_features
-from jaxsemi.structure.subtrees import Subtrees
-from jaxsemi.structure.tokens import Vocabulary, cosines, tokens_of
+from jaxsemi.graphs.tokens import Vocabulary, cosines, tokens_of
+from jaxsemi.structure import neighbours
+from jaxsemi.structure.block import take
+from jaxsemi.structure.collection import Collection
+from jaxsemi.structure.features import ranked
+from jaxsemi.structure.features.attributes import Moments
+from jaxsemi.structure.features.counts import Counts
+from jaxsemi.structure.features.ranked import Ranks
+from jaxsemi.structure.features.shape import shape_features
+from jaxsemi.structure.features.subtrees import Subtrees
 from tests.samples import random_graphs, shuffle_nodes
 
 seeds = st.integers(0, 1000)
@@ -85,7 +88,7 @@ def test_shared_tokens_are_the_smaller_count_of_each_colour(seed):
 
 def test_tokens_of_one_graph_are_dropped():
     graphs = GraphSet.from_edges([1, 1, 1], [], node_labels=np.array([7, 7, 8]))
-    assert Subtrees.of(graphs, by_degree=False).encode(graphs).sum(1).tolist() == [5, 5, 0]
+    assert Subtrees.fit(graphs)[1].sum(1).tolist() == [5, 5, 0]
 
 
 @given(seeds)
@@ -105,9 +108,9 @@ def test_search_finds_the_nearest_sets(monkeypatch, cell_size, least_found):
     assert np.mean(found >= np.sort(everything)[:, [-5]]) >= least_found
 
 
-def test_census_counts_labels_neighbourhoods_and_edges():
+def test_counts_of_labels_neighbourhoods_and_edges():
     path = GraphSet.from_edges([3], [[0, 1], [1, 2]], node_labels=np.array([4, 9, 4]))
-    counts, shares = np.split(Census.of(path, by_degree=False).counts(path)[0], 2)
+    counts, shares = np.split(Counts.of(path)(path)[0], 2)
     # Ends and middle, at depths 0 and 1; and one kind of edge, seen from both sides.
     assert sorted(counts) == [1, 1, 2, 2, 4]
     np.testing.assert_allclose(shares, counts / 3)
@@ -117,14 +120,14 @@ def test_moments_by_hand():
     values = np.array([[1.0], [2], [3], [4]])  # centred ranks: -3/8, -1/8, 1/8, 3/8
     graphs = GraphSet.from_edges([3, 1], [[0, 1]], node_attributes=values)
     expected = [[1, 3, -1 / 8, 11 / 192, 2 * 3 / 64], [4, 4, 3 / 8, 9 / 64, 0]]
-    np.testing.assert_allclose(moments(graphs, Ranks.of(values)), expected)
+    np.testing.assert_allclose(Moments(Ranks.of(values))(graphs), expected)
 
 
 @pytest.mark.parametrize("labels", [0, 3])
 def test_features_ignore_the_order_of_graphs_and_nodes(labels, monkeypatch):
     graphs = random_graphs(80, labels=labels, attributes=2, edge_labels=2)
     order = np.random.default_rng(0).permutation(80)
-    expected = Pool.of(graphs).features.take(order)
-    monkeypatch.setattr(tables, "WORK_AT_ONCE", 1000)
-    for block, wanted in zip(Pool.of(shuffle_nodes(graphs[order])).features, expected, strict=True):
-        np.testing.assert_array_equal(dense(block), dense(wanted))
+    expected = take(Collection.of(graphs).features, order)
+    monkeypatch.setattr(ranked, "WORK_AT_ONCE", 1000)
+    for name, block in Collection.of(shuffle_nodes(graphs[order])).features.items():
+        np.testing.assert_array_equal(dense(block), dense(expected[name]))

@@ -4,19 +4,25 @@ from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
 from jaxsemi.structure import process
-from jaxsemi.structure.calibration import Calibration, targets_of
-from jaxsemi.structure.kernels import kernels
-from jaxsemi.structure.pool import Pool
-from jaxsemi.structure.process import Process, best_weights
+from jaxsemi.structure.collection import Collection
+from jaxsemi.structure.process import Process, Term, most_probable
+from jaxsemi.targets.calibration import Calibration, centred_one_hot
 from tests.samples import random_graphs
 
-FEATURES = Pool.of(random_graphs(30, sizes=(4, 12))).features
-TARGETS = targets_of(np.arange(30) % 2, 2)
+COLLECTION = Collection.of(random_graphs(30, sizes=(4, 12)))
+FEATURES, PRIORS = COLLECTION.features, [block.prior for block in COLLECTION.blocks]
+TARGETS = centred_one_hot(np.arange(30) % 2, 2)
 WEIGHTS = np.array([1, 0.3, 0.5, 0.2, 0.4])
 
 
+def terms(weights):
+    return tuple(Term(b.name, b.kernel, w) for b, w in zip(COLLECTION.blocks, weights, strict=True))
+
+
 def gram(weights):
-    return np.tensordot(weights[:-1], list(kernels(FEATURES, FEATURES)), 1) + 1
+    return 1 + sum(
+        w * t.gram(FEATURES, FEATURES) for t in terms(weights[:-1]) for w in [np.float64(t.weight)]
+    )
 
 
 def refits(predict):
@@ -30,7 +36,7 @@ def test_scores_and_left_out_scores_match_refitting():
         noisy = kernel[kept][:, kept] + 0.4 * np.eye(kept.sum())
         return kernel[:, kept] @ np.linalg.solve(noisy, TARGETS[kept])
 
-    fitted, left_out = Process.fit(FEATURES, TARGETS, WEIGHTS)
+    fitted, left_out = Process.fit(FEATURES, TARGETS, terms(WEIGHTS[:-1]), WEIGHTS[-1])
     np.testing.assert_allclose(fitted.scores(FEATURES), predict(np.ones(30, bool)), atol=1e-4)
     np.testing.assert_allclose(left_out, refits(predict), atol=1e-4)
     posterior = kernel - kernel @ np.linalg.solve(kernel + 0.4 * np.eye(30), kernel)
@@ -45,7 +51,7 @@ def test_beyond_the_landmarks_every_label_counts(monkeypatch):
         precision = kernel[kept].T @ kernel[kept] + 0.4 * (kernel[:10] + 0.01 * np.eye(10))
         return kernel @ np.linalg.solve(precision, kernel[kept].T @ TARGETS[kept])
 
-    fitted, left_out = Process.fit(FEATURES, TARGETS, WEIGHTS)
+    fitted, left_out = Process.fit(FEATURES, TARGETS, terms(WEIGHTS[:-1]), WEIGHTS[-1])
     np.testing.assert_allclose(fitted.scores(FEATURES), predict(np.ones(30, bool)), atol=1e-4)
     np.testing.assert_allclose(left_out, refits(predict), atol=1e-4)
 
@@ -53,10 +59,11 @@ def test_beyond_the_landmarks_every_label_counts(monkeypatch):
 def test_the_weights_are_the_most_probable_ones():
     def log_posterior(weights):
         evidence = multivariate_normal(cov=gram(weights) + weights[-1] * np.eye(30))
-        drift = np.log(weights / [*FEATURES.priors(), process.NOISE_PRIOR]) / process.PRIOR_WIDTH
+        drift = np.log(weights / [*PRIORS, process.NOISE_PRIOR]) / process.PRIOR_WIDTH
         return evidence.logpdf(2 * TARGETS[:, 0]) - drift @ drift / 2
 
-    best = best_weights(FEATURES, TARGETS)
+    found, noise = most_probable(FEATURES, TARGETS, terms(PRIORS))
+    best = np.array([*(term.weight for term in found), noise])
     for step in np.vstack([np.eye(5), -np.eye(5)]):
         assert log_posterior(best * 1.3**step) < log_posterior(best)
 
@@ -70,7 +77,7 @@ def two_bells(share, apart=2.0):
 
 def test_calibration_recovers_the_true_probabilities():
     scores, truth = two_bells(0.3)
-    _, probabilities = Calibration.fit(scores, np.where(np.arange(6000) < 2000, truth, -1))
+    _, probabilities = Calibration.fit(scores, truth, np.arange(6000) < 2000)
     exact = softmax(4 * scores + np.log([0.7, 0.3]), axis=1)
     assert np.abs(probabilities - exact).mean() < 0.02
 
@@ -81,11 +88,13 @@ def test_labels_picked_by_class_do_not_set_the_pools_shares(share, counts):
     labels = np.full(6000, -1)
     for c, count in enumerate(counts):
         labels[np.flatnonzero(truth == c)[:count]] = c
-    assert Calibration.fit(scores, labels)[1][:, 1].mean() == pytest.approx(share, abs=0.05)
+    assert Calibration.fit(scores, labels, labels >= 0)[1][:, 1].mean() == pytest.approx(
+        share, abs=0.05
+    )
 
 
 def test_labels_picked_for_doubt_do_not_set_the_pools_shares():
     scores, truth = two_bells(0.2)
     chosen = (np.abs(scores[:, 1] - 0.17) < 0.05) | (np.arange(6000) < 200)
-    _, probabilities = Calibration.fit(scores, np.where(chosen, truth, -1))
+    _, probabilities = Calibration.fit(scores, truth, chosen)
     assert probabilities[:, 1].mean() == pytest.approx(0.2, abs=0.04)

@@ -8,17 +8,21 @@ import pytest
 import jaxsemi
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.labels import encode_labels
-from jaxsemi.structure.pool import Pool
+from jaxsemi.structure.collection import Collection
 from jaxsemi.structure.view import fit_structure
-from tests.samples import random_graphs, shuffle_nodes
+from tests.samples import classes, random_graphs, shuffle_nodes
 
 TRUTH = np.arange(300) % 2
 LABELS = np.where(np.arange(300) < 60, TRUTH, -1)
 
 
-def accuracy(pool, labels, truth):
-    fit = fit_structure(pool, labels, truth.max() + 1)
-    return np.mean((fit.probabilities.argmax(1) == truth)[labels < 0])
+def fit_to(graphs, labels, count=None):
+    return fit_structure(Collection.of(graphs), (classes(labels, count),))
+
+
+def accuracy(graphs, labels, truth):
+    fit = fit_to(graphs, labels)
+    return np.mean((fit.left_out[0].argmax(1) == truth)[labels < 0])
 
 
 def noisy_rings(signal):
@@ -47,11 +51,11 @@ def noisy_rings(signal):
 @pytest.fixture(scope="module", params=[0, 3])
 def fitted(request):
     graphs = random_graphs(300, sizes=(6, 14), labels=request.param, attributes=2, edge_labels=2)
-    return graphs, fit_structure(Pool.of(graphs), LABELS, 2)
+    return graphs, fit_to(graphs, LABELS)
 
 
 def test_it_learns_density_among_useless_attributes_and_edge_labels(fitted):
-    assert np.mean(fitted[1].probabilities.argmax(1) == TRUTH) > 0.93
+    assert np.mean(fitted[1].left_out[0].argmax(1) == TRUTH) > 0.93
 
 
 @pytest.mark.parametrize(
@@ -65,38 +69,42 @@ def test_it_learns_density_among_useless_attributes_and_edge_labels(fitted):
     ],
 )
 def test_one_signal_among_noise_is_enough(signal):
-    assert accuracy(Pool.of(noisy_rings(signal)), LABELS, TRUTH) > 0.9
+    assert accuracy(noisy_rings(signal), LABELS, TRUTH) > 0.9
 
 
 def test_noise_alone_looks_like_noise():
-    fit = fit_structure(Pool.of(noisy_rings(None)), LABELS, 2)
-    assert len(fit.model.decisive.columns) == 0
-    assert np.mean(fit.probabilities.argmax(1) == LABELS, where=LABELS >= 0) < 0.67
-    assert fit.probabilities.max(1).mean() < 0.62
+    fit = fit_to(noisy_rings(None), LABELS)
+    assert len(fit.model.heads[0].selection.columns) == 0
+    assert np.mean(fit.left_out[0].argmax(1) == LABELS, where=LABELS >= 0) < 0.67
+    assert fit.left_out[0].max(1).mean() < 0.62
 
 
 def test_a_pool_graph_gets_the_same_again_alone_and_in_any_node_order(fitted):
     graphs, fit = fitted
-    probabilities, unfamiliar = fit.model.predict(shuffle_nodes(graphs))
-    np.testing.assert_allclose(probabilities[60:], fit.probabilities[60:], atol=1e-4)
-    np.testing.assert_array_equal(unfamiliar, fit.unfamiliar)
-    np.testing.assert_allclose(fit.model.predict(graphs[77])[0], probabilities[[77]], atol=1e-4)
-    vectors = fit.model.embed(graphs)
+    [probabilities], _, unfamiliar, *_ = fit.model.predict(shuffle_nodes(graphs))
+    np.testing.assert_allclose(probabilities[60:], fit.left_out[0][60:], atol=1e-4)
+    np.testing.assert_array_equal(unfamiliar, Collection.of(graphs).unfamiliar)
+    np.testing.assert_allclose(
+        fit.model.predict(graphs[77]).outputs[0], probabilities[[77]], atol=1e-4
+    )
+    vectors = fit.model.predict(graphs, embed=True).embeddings
     assert (vectors.shape, vectors.dtype) == ((300, 256), np.float32)
-    np.testing.assert_allclose(fit.model.embed(graphs[77]), vectors[[77]], atol=1e-5)
+    np.testing.assert_allclose(
+        fit.model.predict(graphs[77], True).embeddings, vectors[[77]], atol=1e-5
+    )
 
 
 def test_only_strange_graphs_are_unfamiliar(fitted):
     graphs, fit = fitted
     like = {"labels": 3 * graphs.node_labels.shape[1], "attributes": 2, "edge_labels": 2}
-    assert fit.model.predict(random_graphs(200, 1, sizes=(6, 14), **like))[1].mean() < 0.05
-    assert fit.model.predict(random_graphs(4, 1, sizes=(300, 400), **like))[1].all()
+    assert fit.model.predict(random_graphs(200, 1, sizes=(6, 14), **like)).unfamiliar.mean() < 0.05
+    assert fit.model.predict(random_graphs(4, 1, sizes=(300, 400), **like)).unfamiliar.all()
 
 
 def test_new_node_labels_are_unfamiliar():
     graphs = random_graphs(100, sizes=(6, 14))
-    model = fit_structure(Pool.of(graphs), LABELS[:100], 2).model
-    assert model.predict(replace(graphs, node_labels=graphs.node_labels + 10))[1].all()
+    model = fit_to(graphs, LABELS[:100]).model
+    assert model.predict(replace(graphs, node_labels=graphs.node_labels + 10)).unfamiliar.all()
 
 
 @pytest.mark.parametrize(
@@ -112,8 +120,8 @@ def test_new_node_labels_are_unfamiliar():
 @pytest.mark.parametrize("labels", [[0, 1, -1, -1], [0, 1, 1, 1], [2, 0, -1, 0], [1, -1, -1, -1]])
 @pytest.mark.filterwarnings("error")
 def test_degenerate_input_gives_probabilities(graphs, labels):
-    fit = fit_structure(Pool.of(graphs), np.array(labels), 3)
-    for probabilities in fit.probabilities, fit.model.predict(graphs)[0]:
+    fit = fit_to(graphs, labels, 3)
+    for probabilities in fit.left_out[0], fit.model.predict(graphs).outputs[0]:
         np.testing.assert_allclose(probabilities.sum(1), 1)
         assert np.isin(probabilities.argmax(1), labels).all()
 
@@ -122,15 +130,15 @@ def test_one_label_a_class_is_enough_for_easy_classes():
     graphs = jaxsemi.minigc(400)
     _, truth = encode_labels(graphs.labels)
     firsts = np.unique(truth, return_index=True)[1]
-    assert accuracy(Pool.of(graphs), np.where(np.isin(range(400), firsts), truth, -1), truth) > 0.75
+    assert accuracy(graphs, np.where(np.isin(range(400), firsts), truth, -1), truth) > 0.75
 
 
 def test_a_rare_class_is_still_predicted():
     graphs = random_graphs(1200, sizes=(6, 14))
     chosen = np.append(np.arange(0, 1200, 2), np.arange(1, 41, 2))
     truth = chosen % 2
-    fit = fit_structure(Pool.of(graphs[chosen]), np.where(np.arange(620) % 5, -1, truth), 2)
-    assert np.mean(fit.probabilities.argmax(1)[truth == 1]) > 0.5
+    fit = fit_to(graphs[chosen], np.where(np.arange(620) % 5, -1, truth))
+    assert np.mean(fit.left_out[0].argmax(1)[truth == 1]) > 0.5
 
 
 def test_the_view_imports_no_heavy_library():
@@ -144,4 +152,4 @@ def test_nci1_with_a_tenth_of_its_labels(real_data):
     graphs = jaxsemi.load(real_data / "NCI1.zip")
     _, truth = encode_labels(graphs.labels)
     labels = np.where(np.not_equal(jaxsemi.hide_labels(graphs.labels), None), truth, -1)
-    assert accuracy(Pool.of(graphs), labels, truth) > 0.795
+    assert accuracy(graphs, labels, truth) > 0.795

@@ -5,23 +5,25 @@ import optax
 import pytest
 
 from jaxsemi.errors import InputError
+from jaxsemi.graphs.dealing import deal
 from jaxsemi.graphs.encoding import Encoding
 from jaxsemi.graphs.folding import fold
 from jaxsemi.graphs.packing import Packer
-from jaxsemi.models.choice import Architecture
+from jaxsemi.models.architecture import Architecture
 from jaxsemi.models.network import Params
+from jaxsemi.progress import Callbacks
 from jaxsemi.training import loop, optimiser
 from jaxsemi.training.devices import Grid
-from jaxsemi.training.loop import Schedule, Watch
-from jaxsemi.training.settings import Settings
-from jaxsemi.training.step import Plan, Supervision, Trainer
+from jaxsemi.training.settings import Schedule, Settings
+from jaxsemi.training.step import CoTrainer, Supervision
+from jaxsemi.training.trainer import Plan
 from tests.samples import one_batch, random_graphs
 
 GRAPHS = random_graphs(24, sizes=(6, 14), edge_labels=2)
 ENCODING = Encoding.of(GRAPHS)
 PACKER = Packer(fold(GRAPHS, ENCODING))
 NETWORKS = Architecture(("gin", "diffpool"), 2, 8, 1, 2).build()
-TRAINER = Trainer(NETWORKS, Settings(num_pre=2, top_k=1, beta=2), ENCODING.tokens)
+TRAINER = CoTrainer(NETWORKS, ENCODING.tokens, Settings(num_pre=2, top_k=1, beta=2))
 SCHEDULE = Schedule(epochs=5, batch_size=8, learning_rate=0.001, halve_every=3)
 
 
@@ -30,9 +32,11 @@ def supervision(seed):
     return Supervision(np.where(shown, np.arange(24) % 2, -1).astype(np.int32))
 
 
-def train(seeds=(0,), trainer=TRAINER, schedule=SCHEDULE, watch=None, grid=None):
+def train(seeds=(0,), trainer=TRAINER, schedule=SCHEDULE, callbacks=None, grid=None):
     supervisions = [supervision(seed) for seed in seeds]
-    return list(loop.train(trainer, schedule, PACKER, supervisions, seeds, watch or Watch(), grid))
+    deals = [deal(PACKER, [np.arange(24)], 3, seed) for seed in seeds]
+    work = loop.Work(PACKER, seeds, deals, supervisions)
+    return list(loop.train(trainer, schedule, work, callbacks or Callbacks(), grid))
 
 
 def test_the_rate_halves_and_the_last_pass_moves_nothing():
@@ -41,21 +45,21 @@ def test_the_rate_halves_and_the_last_pass_moves_nothing():
 
 
 def test_the_step_is_traced_once_for_all_phases_and_seeds():
-    class Counted(Trainer):
-        step = chex.assert_max_traces(Trainer.step, n=1)
+    class Counted(CoTrainer):
+        step = chex.assert_max_traces(CoTrainer.step, n=1)
 
     chex.clear_trace_counter()
-    runs = train((0, 1), Counted(NETWORKS, TRAINER.settings, ENCODING.tokens))
-    assert [run.history.loss.shape for run in runs] == [(5,), (5,)]
+    runs = train((0, 1), Counted(NETWORKS, ENCODING.tokens, TRAINER.settings))
+    assert [run.history["loss"].shape for run in runs] == [(5,), (5,)]
 
 
 def test_a_vmapped_seed_equals_that_seed_alone():
     together = train((0, 1, 2), grid=Grid(hosts=1, devices=1, lanes=2))
     [alone] = train((1,))
     assert len(together) == 3
-    np.testing.assert_allclose(together[1].history.loss, alone.history.loss, rtol=1e-3)
+    np.testing.assert_allclose(together[1].history["loss"], alone.history["loss"], rtol=1e-3)
     chex.assert_trees_all_close(together[1].params.tables, alone.params.tables, atol=1e-4)
-    assert abs(together[0].history.loss - alone.history.loss).max() > 0.01
+    assert abs(together[0].history["loss"] - alone.history["loss"]).max() > 0.01
 
 
 def test_streaming_from_the_host_changes_nothing(monkeypatch):
@@ -78,14 +82,14 @@ def test_an_interrupted_run_resumes_to_the_same_result(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "STEPS_PER_CALL", 1)
     checkpoint, epochs = tmp_path / "checkpoint", []
     with pytest.raises(KeyboardInterrupt):
-        train(watch=Watch(stop, checkpoint))
-    resumed = train(watch=Watch(lambda done, total: epochs.append(done), checkpoint))
+        train(callbacks=Callbacks(stop, checkpoint))
+    resumed = train(callbacks=Callbacks(lambda done, total: epochs.append(done), checkpoint))
     assert epochs == [4, 5, 6]
     chex.assert_trees_all_equal(resumed, whole)
 
     checkpoint.write_bytes(checkpoint.read_bytes()[:100])
     with pytest.raises(InputError, match="Cannot resume"):
-        train(watch=Watch(checkpoint=checkpoint))
+        train(callbacks=Callbacks(checkpoint=checkpoint))
 
 
 def test_a_loss_that_is_not_finite_stops_the_run():

@@ -9,16 +9,16 @@ import numpy as np
 import pytest
 
 from jaxsemi.training import losses
-from jaxsemi.training.losses import Targets
+from jaxsemi.training.losses import Labelling
 
 # Two views, three graphs, two classes. Graph 0 is labelled, with class 0.
 LOG_P = jnp.log(
     jnp.array([[[0.8, 0.2], [0.9, 0.1], [0.5, 0.5]], [[0.6, 0.4], [0.3, 0.7], [0.5, 0.5]]])
 )
-TRUTH = Targets(jnp.array([[0, -1, -1]]), jnp.array([[1.0, 0, 0]]))
+TRUTH = Labelling(jnp.array([[0, -1, -1]]), jnp.array([[1.0, 0, 0]]))
 NO_TRUTH = TRUTH._replace(weight=jnp.zeros((1, 3)))
 UNLABELLED = jnp.array([False, True, True])
-PSEUDO = Targets(jnp.array([[0, 1, 0], [0, 0, 0]]), jnp.array([[0, 0.25, 0], [0, 0.5, 0]]))
+PSEUDO = Labelling(jnp.array([[0, 1, 0], [0, 0, 0]]), jnp.array([[0, 0.25, 0], [0, 0.5, 0]]))
 
 L_S = -log(0.8) - log(0.6)
 L_PSEUDO = -0.25 * log(0.1) - 0.5 * log(0.3)
@@ -65,7 +65,7 @@ class TestLosses(chex.TestCase):
 
 
 def test_terms_are_divided_by_the_labelled_count():
-    two = Targets(jnp.array([[0, -1, 1]]), jnp.array([[1.0, 0, 1]]))
+    two = Labelling(jnp.array([[0, -1, 1]]), jnp.array([[1.0, 0, 1]]))
     l_s = L_S + 2 * log(2)
     assert losses.co_training(LOG_P, two, PSEUDO, 3, 0.1) == close((0.15 * l_s + L_PSEUDO) / 2)
     assert losses.self_training(LOG_P, two, PSEUDO, True) == close((l_s + L_PSEUDO) / 2)

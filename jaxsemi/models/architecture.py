@@ -1,0 +1,40 @@
+"""Which networks to build, and how large."""
+
+from typing import Any, NamedTuple
+
+import flax.linen as nn
+
+from jaxsemi.errors import InputError
+from jaxsemi.models.diffpool import DiffPool
+from jaxsemi.models.gcn import GCN
+from jaxsemi.models.gin import GIN
+from jaxsemi.models.network import Networks
+from jaxsemi.models.sage import GraphSAGE
+from jaxsemi.records import stored
+
+
+@stored("architecture", "views outputs width gin_layers clusters gcn_layers")
+class Architecture(NamedTuple):
+    views: tuple[Any, ...]  # names, or a user's Flax modules
+    classes: int
+    width: int = 64
+    gin_layers: int = 5
+    clusters: int = 16
+    gcn_layers: int = 3
+
+    def build(self) -> Networks:
+        return Networks(tuple(map(self._module, self.views)), self.classes, self.width)
+
+    def _module(self, view: Any) -> nn.Module:
+        if isinstance(view, nn.Module):
+            return view.clone()  # Flax would share the weights of a module that is given twice
+        named = {
+            "gin": GIN(self.width, self.gin_layers),
+            "diffpool": DiffPool(self.width, self.clusters),
+            "gcn": GCN(self.width, self.gcn_layers),
+            "sage": GraphSAGE(self.width),
+            "graphsage": GraphSAGE(self.width),
+        }
+        if view not in list(named):
+            raise InputError(f"Unknown view {view!r}: use {', '.join(named)} or a Flax module.")
+        return named[view]

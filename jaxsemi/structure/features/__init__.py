@@ -1,0 +1,1 @@
+"""One file for each feature block. `structure/collection.py` lists them."""

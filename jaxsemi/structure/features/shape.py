@@ -1,0 +1,105 @@
+"""The shape of a graph as 73 numbers."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from jaxtyping import Float
+from scipy.sparse.csgraph import connected_components
+
+from jaxsemi.data.graphset import GraphSet, offsets_of
+from jaxsemi.records import stored
+from jaxsemi.structure.block import Block
+from jaxsemi.structure.features.ranked import Ranked
+from jaxsemi.structure.kernels import Matrix, Radial
+
+
+@stored("shape")
+class Shape(NamedTuple):
+    def __call__(self, graphs: GraphSet) -> Matrix:
+        return shape_features(graphs)
+
+
+SHAPE = Block(
+    "shape",
+    lambda graphs, _: Ranked.fit(Shape(), graphs),
+    Radial(),
+    0.5,
+    selectable=True,
+    outlines=True,
+)
+
+
+def shape_features(graphs: GraphSet) -> Matrix:
+    """Size, components, cycles, hubs, and the spread of four node statistics, for each graph.
+
+    Every graph needs a node. Values are rounded, so that equal shapes tie exactly.
+    """
+    nodes, edges, degrees = graphs.sizes, graphs.edge_counts, graphs.degrees.astype(np.float64)
+    ascending = _sorted_within(graphs, degrees)
+    degree = _spread(graphs, ascending)
+    neighbour_degree = graphs.adjacency @ graphs.degrees / np.maximum(degrees, 1)
+    clustering = 2 * _triangles(graphs) / np.maximum(degrees * (degrees - 1), 1)
+    components, largest = _components(graphs)
+    cycles = edges - nodes + components
+    top = ascending[graphs.offsets[1:, None] - np.minimum(np.arange(1, 6), nodes[:, None])]
+    return np.column_stack(
+        [
+            nodes,
+            edges,
+            components,
+            cycles,
+            degree,
+            top,
+            np.column_stack([components, largest, cycles, degree, top]) / nodes[:, None],
+            top[:, 1:] / np.maximum(top[:, :1], 1),
+            _spread(graphs, _sorted_within(graphs, neighbour_degree)),
+            _spread(graphs, _sorted_within(graphs, clustering)),
+        ]
+    ).round(6)
+
+
+def _sorted_within(graphs: GraphSet, values: np.ndarray) -> np.ndarray:
+    return values[np.lexsort((values, graphs.graph_of_node))]
+
+
+def _spread(graphs: GraphSet, ascending: np.ndarray) -> Matrix:
+    """Mean, standard deviation and deciles of node values that are sorted within each graph."""
+    starts, sizes = graphs.offsets[:-1], graphs.sizes
+    mean = graphs.node_mean(ascending[:, None])
+    variance = graphs.node_mean((ascending[:, None] - mean[graphs.graph_of_node]) ** 2)
+    position = (sizes[:, None] - 1) * np.linspace(0, 1, 11)
+    below = ascending[starts[:, None] + np.floor(position).astype(int)]
+    above = ascending[starts[:, None] + np.ceil(position).astype(int)]
+    return np.column_stack([mean, np.sqrt(variance), below + (above - below) * (position % 1)])
+
+
+def _components(graphs: GraphSet) -> tuple[np.ndarray, np.ndarray]:
+    """How many components each graph has, and the size of its largest."""
+    count, component = connected_components(graphs.adjacency, connection="strong")
+    owner = np.empty(count, np.int64)
+    owner[component] = graphs.graph_of_node
+    largest = np.maximum.reduceat(np.bincount(component)[component], graphs.offsets[:-1])
+    return np.bincount(owner), largest
+
+
+def _triangles(graphs: GraphSet) -> Float[np.ndarray, "nodes"]:
+    """How many triangles each node is in."""
+    dense = graphs.edge_counts > 200 + graphs.sizes**2 / 40
+    triangles = np.empty(graphs.offsets[-1])
+    triangles[~dense[graphs.graph_of_node]] = _sparse_triangles(graphs[~dense])
+    for start, end in zip(graphs.offsets[:-1][dense], graphs.offsets[1:][dense], strict=True):
+        block = graphs.adjacency[start:end, start:end].toarray().astype(np.float32)
+        triangles[start:end] = (block @ block * block).sum(1, dtype=np.float64) / 2
+    return triangles
+
+
+def _sparse_triangles(graphs: GraphSet) -> np.ndarray:
+    """Edges point up to the node of higher degree, so a hub's neighbours are never paired."""
+    rank = np.argsort(np.argsort(graphs.degrees, kind="stable"))
+    sources, targets = graphs.adjacency.tocoo().coords
+    kept = rank[sources] < rank[targets]
+    starts = offsets_of(np.bincount(sources[kept], minlength=len(rank)))
+    up = sp.csr_array((np.ones(kept.sum()), targets[kept], starts), graphs.adjacency.shape)
+    low_to_high, middle_to_high = (up @ up) * up, (up.T @ up) * up
+    return low_to_high.sum(1) + low_to_high.sum(0) + middle_to_high.sum(1)

@@ -1,0 +1,1 @@
+"""What is predicted. A kind of target owns its encoding, link, metrics and output columns."""
