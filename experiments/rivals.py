@@ -1,18 +1,22 @@
-"""Accuracy of three strong non-neural classifiers on fixed splits: the accuracy yardstick.
+"""Strong classical rivals, as estimators that `jaxsemi.evaluate` runs on its own splits.
 
-Each learns from the graphs that `labelled_indices` picks and is scored on the rest.
-  wl_svm          SVM on the Weisfeiler-Lehman optimal assignment kernel
-  wl_forest       extra trees on Weisfeiler-Lehman colour counts
-  profile_forest  extra trees on size, degree, neighbour-degree and clustering statistics
-For molecules, `morgan_auc` scores a random forest on Morgan fingerprints.
+wl_svm             SVM on the Weisfeiler-Lehman optimal assignment kernel
+wl_forest          extra trees on Weisfeiler-Lehman colour counts
+profile_forest     extra trees on size, degree, neighbour-degree and clustering statistics
+summary_forest     the same, with counts of node labels and statistics of node attributes
+morgan_forest      for molecules, a random forest on Morgan bits (radius 2, 2,048 bits)
+descriptor_forest  for molecules, extra trees on RDKit's descriptors and Morgan counts
 """
 
+from functools import lru_cache
 from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
-from sklearn.metrics import roc_auc_score
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestRegressor
 from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
@@ -20,44 +24,79 @@ from jaxsemi import GraphSet
 
 QUANTILES = np.linspace(0, 1, 11)
 TREES = 300
+SLOW = ("Ipc", "AvgIpc", "BCUT", "qed", "BertzCT", "BalabanJ", "SPS")  # descriptors that are left out
+GRAPH_RIVALS = ["wl_svm", "wl_forest", "profile_forest", "summary_forest"]
+MOLECULE_RIVALS = ["morgan_forest", "descriptor_forest"]
 
 
-class Rivals:
-    """The three classifiers, with features computed once. Every graph must have a node."""
+class Rival(BaseEstimator):
+    """It predicts for the graphs that it was fitted on, which is all that `evaluate` asks."""
 
-    def __init__(self, graphs: GraphSet) -> None:
-        counts = wl_counts(graphs)
-        self.methods = {
-            "wl_svm": (svm, assignment_features(counts)),
-            "wl_forest": (forest, counts),
-            "profile_forest": (forest, profiles(graphs)),
-        }
+    def __init__(self, name: str) -> None:
+        self.name = name
 
-    def accuracies(self, codes: np.ndarray, train: np.ndarray) -> dict[str, float]:
-        """The share that each gets right of the labelled graphs not at the positions `train`."""
-        test = held_out(codes, train)
-        return {
-            name: float((method(x, train, codes[train]) == codes)[test].mean())
-            for name, (method, x) in self.methods.items()
-        }
+    def fit(self, graphs: GraphSet, y: np.ndarray) -> Self:
+        x, train = features(graphs, self.name), np.flatnonzero(pd.notna(y))
+        if y.dtype == float:
+            self.said_ = regression(self.name, x, train, y[train], 0.3)
+            return self
+        codes, self.classes_ = pd.factorize(y[train], sort=True)
+        if self.name in MOLECULE_RIVALS:
+            ones = regression(self.name, x, train, codes, "sqrt")
+            self.said_ = np.column_stack([1 - ones, ones])
+        else:
+            method = svm if self.name == "wl_svm" else forest
+            self.said_ = np.eye(len(self.classes_))[method(x, train, codes)]
+        return self
+
+    def predict(self, graphs: GraphSet) -> np.ndarray:
+        return self.said_
+
+    predict_proba = predict
 
 
-def morgan_auc(graphs: GraphSet, codes: np.ndarray, train: np.ndarray) -> float:
-    """ROC-AUC, outside `train`, on valid molecules of two classes. Radius 2 and 2,048 bits."""
-    from rdkit.Chem import MolFromSmiles
+@lru_cache(4)
+def features(graphs: GraphSet, name: str) -> Any:
+    match name:
+        case "wl_svm":
+            return assignment_features(wl_counts(graphs))
+        case "wl_forest":
+            return wl_counts(graphs)
+        case "profile_forest":
+            return profiles(graphs)
+        case "summary_forest":
+            return np.hstack([features(graphs, "profile_forest"), summaries(graphs)])
+    return chemistry(tuple(graphs.smiles), name == "descriptor_forest")
+
+
+@lru_cache(2)
+def chemistry(smiles: tuple[str, ...], described: bool) -> np.ndarray:
+    from rdkit import Chem, rdBase
+    from rdkit.Chem.Descriptors import descList
     from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
-    from rdkit.rdBase import BlockLogs
 
-    generator = GetMorganGenerator(radius=2, fpSize=2048)
-    with BlockLogs():
-        bits = np.array([generator.GetFingerprintAsNumPy(MolFromSmiles(s)) for s in graphs.smiles])
-    model = RandomForestClassifier(TREES, random_state=0).fit(bits[train], codes[train])
-    test = held_out(codes, train)
-    return float(roc_auc_score(codes[test], model.predict_proba(bits[test])[:, 1]))
+    with rdBase.BlockLogs():
+        molecules, morgan = list(map(Chem.MolFromSmiles, smiles)), GetMorganGenerator(2, fpSize=2048)
+        counts = np.array([morgan.GetCountFingerprintAsNumPy(m) for m in molecules], np.float32)
+        if not described:
+            return counts > 0
+        measures = [measure for name, measure in descList if not name.startswith(SLOW)]
+        table = np.array([[measure(m) for measure in measures] for m in molecules], np.float32)
+    return np.hstack([np.nan_to_num(table, posinf=0, neginf=0), counts])
 
 
-def held_out(codes: np.ndarray, train: np.ndarray) -> np.ndarray:
-    return np.setdiff1d(np.flatnonzero(codes >= 0), train)
+def regression(name: str, x: np.ndarray, train: np.ndarray, y: np.ndarray, tried: Any) -> np.ndarray:
+    used = x[:, (x[train] != 0).sum(0) > 1]
+    kind = RandomForestRegressor if name == "morgan_forest" else ExtraTreesRegressor
+    return kind(TREES, max_features=tried, random_state=0).fit(used[train], y).predict(used)
+
+
+def summaries(graphs: GraphSet) -> np.ndarray:
+    labels = ranks(graphs.node_labels[:, :1])
+    counts = sp.csr_array((np.ones(len(labels)), (graphs.graph_of_node, labels)))
+    parts = np.split(graphs.node_attributes, graphs.offsets[1:-1])
+    statistics = [[f(x, axis=0) for x in parts] for f in (np.mean, np.sum, np.std, np.min, np.max)]
+    return np.hstack([counts[:, np.argsort(-counts.sum(0), kind="stable")[:200]].toarray(), *statistics])
 
 
 def ranks(values: np.ndarray) -> np.ndarray:

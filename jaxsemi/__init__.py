@@ -1,4 +1,4 @@
-"""Classify whole graphs when only a few have labels."""
+"""Predict classes and measurements of whole graphs when only a few have labels."""
 
 import lazy_loader
 

@@ -1,9 +1,8 @@
 """The commands."""
 
 import logging
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from tyro.conf import FlagCreatePairsOff, UseAppendAction, arg
 
@@ -13,6 +12,9 @@ from jaxsemi.cli import printing
 from jaxsemi.cli.options import Cluster, Columns
 
 Data = Annotated[str, arg(metavar="DATA")]
+Run = Annotated[Path, arg(metavar="RUN")]
+Task = Literal["classify", "regress"] | None
+Networks = Annotated[Settings, arg(name="network")]
 Flag = FlagCreatePairsOff[bool]
 
 COLUMNS, CLUSTER, SETTINGS, FEW_SHOT_SETTINGS = Columns(), Cluster(), Settings(), FewShotSettings()
@@ -29,6 +31,8 @@ def fit(
     *,
     out: Path,
     labels: UseAppendAction[tuple[Path, ...]] = (),
+    task: Task = None,
+    find: Annotated[str | None, arg(metavar="CLASS|high|low")] = None,
     method: Annotated[str, arg(help=f"One of {METHODS}.")] = DEFAULT_METHOD,
     seed: int = 0,
     suggestions: int = 50,
@@ -37,14 +41,17 @@ def fit(
     embeddings: Flag = False,
     overwrite: Flag = False,
     columns: Columns = COLUMNS,
-    settings: Settings = SETTINGS,
+    settings: Networks = SETTINGS,
 ) -> None:
     """Train on a partly labelled collection, and write predictions, a model and a report.
 
     Args:
         data: A data set's name, or a path to molecules, an edge table, a TU set or adjacency lists.
         out: The folder for the results. The same command resumes a run that was cut short.
-        labels: A table with the columns id,label, which replaces the labels in DATA.
+        labels: A table with the columns id,label, which replaces the labels in DATA; or a
+            filled-in label_next.csv, which adds to them. Repeat it for several.
+        task: Whether the labels are classes or measurements, where they could be either.
+        find: Suggest the graphs most likely to be hits, and not those that teach most.
         seed: Fixes all randomness.
         suggestions: How many graphs to list in label_next.csv.
         cross_validate: Also estimate accuracy by training the whole method once for each fold.
@@ -52,24 +59,26 @@ def fit(
         embeddings: Also write embeddings.csv.
         overwrite: Replace an earlier run in the folder.
     """
-    graphs = columns.load(data, labelled=not labels)
+    graphs = _labelled(data, labels, columns)
     record = jaxsemi.fit_run(
-        replace(graphs, labels=jaxsemi.read_labels(labels, graphs)) if labels else graphs,
+        graphs,
         out,
         method=method,
         seed=seed,
+        task=task,
+        find=find,
         suggestions=suggestions,
         cross_validate=folds if cross_validate else None,
         embeddings=embeddings,
         overwrite=overwrite,
-        inputs=[Path(data), *labels, *filter(None, [columns.nodes])],
+        inputs=[*columns.inputs(data), *labels],
         **vars(settings),
     )
     printing.print_run(record, out)
 
 
 def predict(
-    run: Annotated[Path, arg(metavar="RUN")],
+    run: Run,
     data: Data,
     /,
     *,
@@ -78,7 +87,7 @@ def predict(
     overwrite: Flag = False,
     columns: Columns = COLUMNS,
 ) -> None:
-    """Classify new graphs with a trained model.
+    """Predict for new graphs with a trained model.
 
     Args:
         run: The folder that fit wrote, or a saved model.
@@ -87,13 +96,35 @@ def predict(
         embeddings: Also write the graphs' embeddings, to this table.
         overwrite: Replace those tables if they exist.
     """
-    paths = [path.resolve() for path in (Path(data), columns.nodes, out, embeddings) if path]
-    if len(set(paths)) < len(paths) or any(p and p.is_dir() for p in (out, embeddings)):
-        raise InputError(
-            "--out and --embeddings must name files that differ from each other and DATA."
-        )
-    count = jaxsemi.predict_run(run, columns.stream(data), out, embeddings, overwrite)
+    count = jaxsemi.predict_run(
+        run, columns.stream(data), out, embeddings, overwrite, columns.inputs(data)
+    )
     logger.info("Wrote %d rows to %s.", count, out)
+
+
+def explain(
+    run: Run,
+    data: Data,
+    /,
+    *,
+    out: Path,
+    totals: Path | None = None,
+    overwrite: Flag = False,
+    columns: Columns = COLUMNS,
+) -> None:
+    """Say how far each node pushes its graph towards the predicted class, or a higher value.
+
+    Args:
+        run: The folder that fit wrote, or a saved model.
+        data: The graphs to explain.
+        out: The table to write, with the columns id,node,contribution.
+        totals: Also write each graph's score, and the remainder that no node accounts for.
+        overwrite: Replace those tables if they exist.
+    """
+    count = jaxsemi.explain_run(
+        run, columns.stream(data), out, totals, overwrite, columns.inputs(data)
+    )
+    logger.info("Explained %d graphs in %s.", count, out)
 
 
 def evaluate(
@@ -101,12 +132,14 @@ def evaluate(
     /,
     *,
     label_rate: float = 0.1,
+    label_count: int | None = None,
+    task: Task = None,
     seeds: int = 10,
     method: Annotated[tuple[str, ...], arg(help=f"One or more of {METHODS}.")] = (DEFAULT_METHOD,),
     split: str = "random",
     json: Flag = False,
     columns: Columns = COLUMNS,
-    settings: Settings = SETTINGS,
+    settings: Networks = SETTINGS,
     cluster: Cluster = CLUSTER,
 ) -> None:
     """Hide most labels of a labelled collection, train, and score the hidden ones.
@@ -114,6 +147,8 @@ def evaluate(
     Args:
         data: A data set's name, such as MiniGC or NCI1, or a path.
         label_rate: The share of each class that keeps its labels.
+        label_count: Or else how many labels each column keeps.
+        task: Whether the labels are classes or measurements, where they could be either.
         seeds: How many runs, with seeds from 0. They spread over all devices.
         split: random, scaffold (for molecules), or a table with the columns id,split.
         json: Print JSON, with each seed's scores.
@@ -123,6 +158,8 @@ def evaluate(
         columns.load(data),
         methods=method,
         label_rate=label_rate,
+        label_count=label_count,
+        task=task,
         seeds=seeds,
         split=split,
         verbose=first_host,
@@ -180,8 +217,14 @@ def inspect(data: Data, /, *, json: Flag = False, columns: Columns = COLUMNS) ->
     except InputError as error:
         if columns.label_column:
             raise
-        counts = jaxsemi.describe(
-            columns.load(data, labelled=False)
-        )  # raises again unless it was the labels
+        # This raises again, unless the fault was in the labels.
+        counts = jaxsemi.describe(columns.load(data, labelled=False))
         logger.warning("Classes are not counted. %s", error)
     printing.print_json(counts) if json else printing.print_counts(counts)
+
+
+def _labelled(data: str, labels: tuple[Path, ...], columns: Columns) -> "jaxsemi.GraphSet":
+    if not labels:
+        return columns.load(data)
+    graphs = columns.load(data, labelled=all(map(jaxsemi.adds_labels, labels)))
+    return jaxsemi.relabel(graphs, labels, columns.label_column, columns.missing or None)

@@ -1,15 +1,21 @@
 """The entry point."""
 
 import logging
-import os
 import sys
 
 import tyro
 
-from jaxsemi import InputError
+from jaxsemi import InputError, keep_compiled_programs
 from jaxsemi.cli import commands
 
-COMMANDS = (commands.fit, commands.predict, commands.evaluate, commands.fewshot, commands.inspect)
+COMMANDS = (
+    commands.fit,
+    commands.predict,
+    commands.explain,
+    commands.evaluate,
+    commands.fewshot,
+    commands.inspect,
+)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -19,12 +25,12 @@ def main(arguments: list[str] | None = None) -> None:
         print("jaxsemi", version("jaxsemi"))
         return
     _log_to_stderr()
-    _cache_compilations()
+    keep_compiled_programs()
     try:
         tyro.extras.subcommand_cli_from_dict(
             {command.__name__: command for command in COMMANDS},
             prog="jaxsemi",
-            description="Classify whole graphs when only a few have labels.",
+            description="Predict classes and measurements of whole graphs when only a few have labels.",
             args=arguments,
             config=(tyro.conf.OmitArgPrefixes,),
         )
@@ -40,11 +46,3 @@ def _log_to_stderr() -> None:
     logger.handlers = [logging.StreamHandler()]
     logger.propagate = False
     logger.setLevel(logging.INFO)
-
-
-def _cache_compilations() -> None:
-    """JAX reads these when it is imported, which is later or never."""
-    from platformdirs import user_cache_path
-
-    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(user_cache_path("jaxsemi") / "compiled"))
-    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")

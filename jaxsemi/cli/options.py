@@ -3,28 +3,64 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, Any
+
+from tyro.conf import FlagCreatePairsOff, UseAppendAction, arg
 
 import jaxsemi
+
+Names = Annotated[UseAppendAction[tuple[str, ...]], arg(metavar="NAME")]
+Name = Annotated[str | None, arg(metavar="NAME")]
 
 
 @dataclass
 class Columns:
-    """How to read a table of molecules or edges."""
+    """How to read the data. Most files need none of these."""
 
-    smiles_column: str | None = None
-    """The column of molecules, where its name does not say so."""
-    label_column: str | None = None
-    """The column of classes, where there are several candidates."""
-    id_column: str | None = None
+    label_column: Names = ()
+    """A column of classes or measurements. Repeat it for several."""
+    missing: Annotated[UseAppendAction[tuple[str, ...]], arg(metavar="VALUE")] = ()
+    """A label that means unlabelled, in place of NA, nd and the like. Repeat it for several."""
+    feature_column: Names = ()
+    """A column of numbers that describes a whole graph, such as a dose."""
+    ignore_column: Names = ()
+    """A column to leave alone."""
+    smiles_column: Name = None
+    """The column of molecules."""
+    id_column: Name = None
     """The column that names the molecules. Without one, ids are positions from 1."""
+    graph_column: Name = None
+    """In a table of edges, the graph that an edge belongs to."""
+    source_column: Name = None
+    """The node that it starts from."""
+    target_column: Name = None
+    """The node that it goes to."""
+    weight_column: Names = ()
+    """A column of numbers that describes an edge."""
     nodes: Path | None = None
     """For a table of edges: a table with the columns graph,node and any features."""
+    directed: FlagCreatePairsOff[bool] = False
+    """Edges have a direction. By default the labels decide whether it matters."""
+    undirected: FlagCreatePairsOff[bool] = False
+    """Edges have none."""
 
     def load(self, data: str, labelled: bool = True) -> "jaxsemi.GraphSet":
-        return jaxsemi.load(data, labelled=labelled, **vars(self))
+        return jaxsemi.load(data, labelled=labelled, **self._options)
 
     def stream(self, data: str) -> Iterator["jaxsemi.GraphSet"]:
-        return jaxsemi.stream(data, labelled=False, **vars(self))
+        return jaxsemi.stream(data, labelled=False, **self._options)
+
+    def inputs(self, data: str) -> list[Path]:
+        return [Path(data), *filter(None, [self.nodes])]
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        options = vars(self) | {"missing": self.missing or None, "directed": self.directed or None}
+        if options.pop("undirected"):
+            if self.directed:
+                raise jaxsemi.InputError("Give --directed or --undirected, not both.")
+            options["directed"] = False
+        return options
 
 
 @dataclass

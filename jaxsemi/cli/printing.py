@@ -6,7 +6,19 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
-METRICS = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "roc_auc": "ROC-AUC"}
+# Each metric's title, and the factor that it is shown with.
+METRICS = {
+    "accuracy": ("accuracy", 100),
+    "balanced_accuracy": ("balanced accuracy", 100),
+    "roc_auc": ("ROC-AUC", 100),
+    "average_precision": ("average precision", 100),
+    "enrichment_1": ("top 1% enrichment", 1),
+    "enrichment_5": ("top 5% enrichment", 1),
+    "r2": ("R squared", 100),
+    "rmse": ("RMSE", 1),
+    "spearman": ("rank correlation", 100),
+    "coverage": ("90% coverage", 100),
+}
 
 
 def print_json(result: dict[str, Any]) -> None:
@@ -19,11 +31,12 @@ def print_evaluation(result: dict[str, Any]) -> None:
         f"{result['data']}: {result['graphs']} graphs, {result['labelled'][0]} labelled. "
         f"Mean ± standard deviation in % over {seeds} seed{'s' * (seeds > 1)}."
     )
+    shown = [metric for metric in METRICS if metric in next(iter(result["results"].values()))]
     rows = (
-        [name, *(_spread(scores[metric]) for metric in METRICS), f"{sum(scores['seconds']):.1f}"]
+        [name, *(_spread(m, scores[m]) for m in shown), f"{sum(scores['seconds']):.1f}"]
         for name, scores in result["results"].items()
     )
-    print_table(["method", *METRICS.values(), "seconds"], rows)
+    print_table(["method", *(METRICS[metric][0] for metric in shown), "seconds"], rows)
 
 
 def print_few_shot(result: dict[str, Any]) -> None:
@@ -48,15 +61,21 @@ def print_few_shot(result: dict[str, Any]) -> None:
 
 
 def print_run(record: dict[str, Any], out: Path) -> None:
+    for note in record["notices"]:
+        print(note)
     print(
         f"{record['graphs']} graphs, {record['labelled']} labelled. "
-        "Out-of-sample estimates in %, with 90% intervals:"
+        "Out-of-sample estimates with 90% intervals (in %, but for RMSE and enrichment):"
     )
-    rows = (
-        [name, *(_interval(**estimate[metric]) for metric in METRICS)]
-        for name, estimate in record["estimates"].items()
-    )
-    print_table(["", *METRICS.values()], rows)
+    estimates, names = record["estimates"], list(METRICS)
+    for group in names[:3], names[3:6], names[6:9]:
+        rows = [
+            [name, *(_interval(metric, **estimate[metric]) for metric in group)]
+            for name, estimate in estimates.items()
+            if group[0] in estimate
+        ]
+        if rows:
+            print_table(["", *(METRICS[metric][0] for metric in group)], rows)
     print(f"In {out}: {', '.join(record['files'])}")
 
 
@@ -82,11 +101,15 @@ def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
     out.print(table)
 
 
-def _spread(values: list[float]) -> str:
+def _spread(metric: str, values: list[float]) -> str:
     if None in values:
         return "-"
-    return f"{100 * mean(values):.1f} ± {100 * stdev(values) if len(values) > 1 else 0:.1f}"
+    return f"{_shown(metric, mean(values))} ± {_shown(metric, stdev(values) if values[1:] else 0)}"
 
 
-def _interval(value: float, low: float, high: float) -> str:
-    return f"{100 * value:.1f} ({100 * low:.1f}-{100 * high:.1f})"
+def _interval(metric: str, value: float, low: float, high: float) -> str:
+    return f"{_shown(metric, value)} ({_shown(metric, low)} to {_shown(metric, high)})"
+
+
+def _shown(metric: str, value: float) -> str:
+    return f"{100 * value:.1f}" if METRICS[metric][1] == 100 else f"{value:.3g}"

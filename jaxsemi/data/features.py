@@ -13,8 +13,8 @@ import numpy as np
 from jaxtyping import Int
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.data.labels import class_key
 from jaxsemi.data.tables import plain_name
+from jaxsemi.data.values import plain_value
 
 EDGE_LABEL_NAMES = ("edge_label", "edge_type", "bond_type", "type")
 
@@ -24,11 +24,16 @@ def is_label_name(name: str) -> bool:
     return bool(re.fullmatch(r"(.*_)?(label|type|tag|kind|category)s?", plain_name(name)))
 
 
-def text_codes(values: Iterable[Any]) -> Int[np.ndarray, "values"]:
-    """A 64-bit hash of each value's text. 1 and 1.0 are equal, as are all missing values."""
-    texts = ["" if value is None else str(value) for value in values]
-    code_of = {text: _hash(class_key(text) or "") for text in set(texts)}
-    return np.fromiter(map(code_of.get, texts), np.int64, len(texts))
+class Codebook(dict[int, int]):
+    """Turns text into codes, and notes for each code that of the same text in lower case."""
+
+    def __call__(self, values: Iterable[Any]) -> Int[np.ndarray, "values"]:
+        """A 64-bit hash of each value's text. 1 and 1.0 are equal, as are all missing values."""
+        texts = ["" if value is None else str(value) for value in values]
+        plain = {text: plain_value(text) or "" for text in set(texts)}
+        self |= {_hash(t): _hash(t.casefold()) for t in plain.values() if t != t.casefold()}
+        code_of = {text: _hash(key) for text, key in plain.items()}
+        return np.fromiter(map(code_of.get, texts), np.int64, len(texts))
 
 
 def row_codes(table: Int[np.ndarray, "rows columns"]) -> Int[np.ndarray, "rows"]:

@@ -1,63 +1,68 @@
-"""CSV and TSV files, as people and spreadsheets save them. Every cell is text."""
+"""Tables, as people and spreadsheets save them. Every cell is text."""
 
 import csv
 import os
 import re
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any, Self
-from unicodedata import normalize
 
+import numpy as np
+
+from jaxsemi.data.sheets import HEADER_WITHIN, Row, Sheet, sheets
+from jaxsemi.data.values import NUMBER, Refusal, numbers, with_decimal_points
 from jaxsemi.errors import InputError
 from jaxsemi.files import atomic
 
-NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-REMARK_NAMES = r"|unnamed:_\d+|index|name|(.*_)?(note|comment|remark)s?"  # columns for people
-HEADER_WITHIN = 50  # lines from the top
-
-_DELIMITERS = ",;\t|"
+REMARK_NAMES = r"|unnamed:_\d+|index|name|title|(.*_)?(note|comment|remark)s?"  # columns for people
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 WriteRows = Callable[[Iterable[Iterable[Any]]], None]
 
 
 @dataclass(frozen=True)
 class Table:
-    """A file whose header has been found. Iterating reads its rows, one at a time."""
+    """A source whose header has been found. Iterating reads its rows, one at a time."""
 
-    path: Path
+    path: str  # as messages name it
     header: tuple[str, ...]
     header_line: int
-    delimiter: str
+    sheet: Sheet
 
     @classmethod
-    def find(cls, path: str | os.PathLike[str], *patterns: str) -> Self | None:
-        """The table under the first line that has, for each pattern, a column that matches it."""
-        path = Path(path)
-        with closing(_lines(path)) as lines:
-            top = list(islice(lines, HEADER_WITHIN))
+    def candidates(cls, source: Any) -> list[Self]:
+        """Every row that could be the header of a file or DataFrame, the likeliest first."""
+        source = Path(source) if isinstance(source, str | os.PathLike) else source
         tables = [
-            cls(path, _header(text, delimiter), line, delimiter)
-            for line, text in enumerate(top, 1)
-            for delimiter in _DELIMITERS
+            cls(name_of(source), tuple(map(_unescape, cells)), line, sheet)
+            for sheet in sheets(source)
+            for line, cells in sheet.top
         ]
-        found = [table for table in tables if all(map(table.columns, patterns))]
 
         def rank(table: Table) -> tuple[bool, int, int]:
             named = sum(map(bool, table.header))
-            return named == 1, table.header_line, -named  # a lone cell may be a title
+            return named <= 1, table.header_line, -named  # a lone cell may be a title
 
-        return min(found, key=rank, default=None)
+        return sorted(tables, key=rank)
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str], *names: str) -> Self:
+    def find(cls, source: Any, *patterns: str) -> Self | None:
+        """The table under the first line that has, for each pattern, a column that matches it."""
+        found = [table for table in cls.candidates(source) if all(map(table.columns, patterns))]
+        if len(titles := dict.fromkeys(table.sheet.title for table in found)) > 1:
+            raise InputError(
+                f"{found[0].path} has such a table on each of the sheets {', '.join(titles)}. "
+                "Save the one that you mean as a file of its own."
+            )
+        return found[0] if found else None
+
+    @classmethod
+    def read(cls, source: Any, *names: str) -> Self:
         """The table that has the named columns."""
-        if (table := cls.find(path, *map(exactly, names))) is None:
-            raise no_header(Path(path), f"the columns {','.join(names)}")
+        if (table := cls.find(source, *map(exactly, names))) is None:
+            raise no_header(source, f"the columns {','.join(names)}")
         return table
 
     def columns(self, pattern: str) -> list[int]:
@@ -75,6 +80,33 @@ class Table:
             )
         return found[0]
 
+    def choose(self, flag: str, name: str | None, *patterns: str) -> int | None:
+        """The column that the user named, or else the one that fits the first pattern that any fits."""
+        if name is not None:
+            return self.column(name)
+        return self.only(flag, next(filter(None, map(self.columns, patterns)), []))
+
+    def only(self, flag: str, columns: Sequence[int]) -> int | None:
+        if len(columns) > 1:
+            names = ", ".join(self.header[column] for column in columns)
+            raise self.error(self.header_line, f"choose one of these columns with {flag}: {names}.")
+        return columns[0] if columns else None
+
+    def cells(self, rows: Sequence[Row], column: int) -> Sequence[str]:
+        """A column of some rows, with any decimal commas made points."""
+        cells = [row[column] for _, row in rows]
+        return with_decimal_points(cells, self.sheet.delimiter, self._refusal(rows, column))
+
+    def numbers(
+        self, rows: Sequence[Row], column: int, remedy: str = "", gaps: bool = False
+    ) -> np.ndarray:
+        return numbers(self.cells(rows, column), self._refusal(rows, column, remedy), gaps)
+
+    def _refusal(self, rows: Sequence[Row], column: int, remedy: str = "") -> Refusal:
+        return lambda place, fault: self.error(
+            rows[place][0], f"{self.header[column]} is {rows[place][1][column]!r}, {fault} {remedy}"
+        )
+
     def require_rows(self) -> None:
         if not any(self):
             raise InputError(f"{self.path} has a header but no rows. Give a table with graphs.")
@@ -82,23 +114,16 @@ class Table:
     def error(self, line: int, message: str) -> InputError:
         return InputError(f"{self.path}, line {line}: {message}")
 
-    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+    def __iter__(self) -> Iterator[Row]:
         """Each row's line number and cells, one for each column. Blank lines are not rows."""
-        lines = islice(_lines(self.path), self.header_line, None)
-        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
         header, width = list(self.header), len(self.header)
-        line = self.header_line + 1
-        try:
-            for row in reader:
-                cells = [_unescape(cell) if "'" in cell else cell.strip() for cell in row]
-                if len(cells) != width and any(cells):
-                    cells = self._fit(line, cells)
-                # In a table of one column, "" is a row whose cell is empty.
-                if (any(cells) or len(cells) == width == 1) and cells != header:
-                    yield line, cells
-                line = self.header_line + reader.line_num + 1
-        except csv.Error as error:
-            raise self.error(line, f"{error}. Check the quotes in this row.") from None
+        for line, row in self.sheet.below(self.header_line):
+            cells = [_unescape(cell) if "'" in cell else cell.strip() for cell in row]
+            if len(cells) != width and any(cells):
+                cells = self._fit(line, cells)
+            # In a table of one column, "" is a row whose cell is empty.
+            if (any(cells) or len(cells) == width == 1) and cells != header:
+                yield line, cells
 
     def _fit(self, line: int, cells: list[str]) -> list[str]:
         width = len(self.header)
@@ -106,7 +131,7 @@ class Table:
             raise self.error(
                 line,
                 f"the row has {len(cells)} cells and the header {width}. "
-                f"Put quotes around cells that hold {self.delimiter!r}.",
+                f"Put quotes around cells that hold {self.sheet.delimiter!r}.",
             )
         return (cells + [""] * width)[:width]
 
@@ -121,10 +146,18 @@ def exactly(name: str) -> str:
     return re.escape(plain_name(name))
 
 
-def no_header(path: Path, needed: str) -> InputError:
-    first = next((line.strip() for line in _lines(path) if line.strip()), None)
-    found = "The file is empty." if first is None else f"It starts with {first[:200]!r}."
-    return InputError(f"{path} needs a header row with {needed}. {found}")
+def name_of(source: Any) -> str:
+    return str(source) if isinstance(source, str | os.PathLike) else "The DataFrame"
+
+
+def no_header(source: Any, needed: str) -> InputError:
+    first = next((table for table in Table.candidates(source) if any(table.header)), None)
+    start = first and (first.sheet.delimiter or ",").join(first.header)[:200]
+    found = f"It starts with {start!r}." if first else "The file is empty."
+    return InputError(
+        f"{name_of(source)} needs a header row, in its first {HEADER_WITHIN} lines, with {needed}. "
+        f"{found}"
+    )
 
 
 def write_table(
@@ -133,6 +166,18 @@ def write_table(
     """Write a CSV row by row, whole or not at all."""
     with atomic(path) as temporary, table_writer(temporary, header) as write:
         write(rows)
+
+
+def rows_of(columns: dict[str, np.ndarray]) -> Iterator[tuple]:
+    """Named columns as rows to write. Numbers keep 7 significant digits, and NaN is blank."""
+
+    def cells(column: np.ndarray) -> Any:
+        if column.dtype.kind != "f":
+            return column
+        return [None if value != value else float(f"{value:.7g}") for value in column.tolist()]
+
+    for start in range(0, len(columns["id"]), 1024):
+        yield from zip(*(cells(c[start : start + 1024]) for c in columns.values()), strict=True)
 
 
 @contextmanager
@@ -158,24 +203,3 @@ def _escape(cell: Any) -> Any:
 def _unescape(cell: str) -> str:
     cell = cell.strip()
     return cell[1:] if cell.startswith("'") and _is_formula(cell[1:]) else cell
-
-
-def _header(line: str, delimiter: str) -> tuple[str, ...]:
-    start = line[: csv.field_size_limit() - 1]
-    cells = next(csv.reader([start], delimiter=delimiter, skipinitialspace=True))
-    return tuple(map(_unescape, cells))
-
-
-def _lines(path: Path) -> Generator[str]:
-    remedy = 'Save it as "CSV UTF-8".'
-    if path.suffix.lower() in _WORKBOOKS:
-        raise InputError(f"{path} is a workbook, which cannot be read. {remedy}")
-    if path.is_fifo() or path.is_char_device():  # a table is read several times
-        raise InputError(f"{path} is a pipe, which can be read only once. Save it as a file.")
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            yield from ("\n" if line.isspace() else normalize("NFC", line) for line in file)
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. {remedy}") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None

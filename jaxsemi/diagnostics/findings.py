@@ -1,63 +1,196 @@
-"""Everything that one fit found out, from the labelled graphs alone."""
+"""Everything that one fit found out about one column, from the labelled graphs alone."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from jaxtyping import Int
 
-from jaxsemi.data.graphset import GraphSet
-from jaxsemi.diagnostics.suggestions import label_next
+from jaxsemi.data.values import class_key
 from jaxsemi.methods.task import Fit, Task
 from jaxsemi.structure.collection import Collection
-from jaxsemi.structure.view import fit_structure
-from jaxsemi.targets.classes import Probabilities
+from jaxsemi.structure.head import Fitting, Head
+from jaxsemi.structure.sample import Sample
 from jaxsemi.targets.columns import Target
 from jaxsemi.targets.metrics import Estimate
 
 LEAVE_ONE_OUT = "structure view, leave-one-out"
 WITHOUT_UNLABELLED = "the same, without the unlabelled graphs"
+LEAST_DOUBT = 0.3  # a label that is less likely than this to be wrong is not listed
+NOTABLE = 0.05  # of the pool: if more is far from the labels, the estimate says so
 
 
-class Findings(NamedTuple):
+@dataclass(eq=False)
+class Findings:
     """Rows are the usable graphs."""
 
-    graphs: GraphSet
-    target: Target
-    probabilities: Probabilities
-    unfamiliar: np.ndarray
-    embeddings: np.ndarray  # dense, for the map
-    views: dict[str, Probabilities]  # each view's own, by name
-    history: dict[str, Any] | None
-    estimates: dict[str, Estimate]  # by the name of how each was made
-    held_out: Probabilities  # where labelled: the structure view's, with that label left out
-    label_next: Int[np.ndarray, "suggestions"]
-    suspects: Int[np.ndarray, "suspects"]
+    task: Task
+    fit: Fit
+    method: str
+    column: int
+    crossed: dict[str, np.ndarray] = field(default_factory=dict)  # the method's own, out of sample
+
+    @property
+    def target(self) -> Target:
+        return self.task.targets[self.column]
+
+    @property
+    def fitting(self) -> Fitting:
+        return self.task.structure.fittings[self.column]
+
+    @property
+    def sample(self) -> Sample:
+        return self.fitting.sample
+
+    @property
+    def outputs(self) -> np.ndarray:
+        return self.fit.prediction.outputs[self.column]
+
+    @cached_property
+    def out_of_sample(self) -> dict[str, np.ndarray]:
+        """Outputs that no graph's own label reached, by how they were made. The headline is first."""
+        structure, own = self.fitting.outputs, self.fit.left_out
+        if own is None:
+            return self.crossed | {
+                f"{LEAVE_ONE_OUT} (not the saved {self.method} model)": structure
+            }
+        vote = (
+            {}
+            if own[self.column] is structure
+            else {f"{self.method}, held-out labels": own[self.column]}
+        )
+        return vote | {LEAVE_ONE_OUT: structure} | self.crossed
+
+    @property
+    def held_out(self) -> np.ndarray:
+        return next(iter(self.out_of_sample.values()))
+
+    @property
+    def describes_model(self) -> bool:
+        """Whether the headline is that of the saved model."""
+        return self.fit.left_out is not None or bool(self.crossed)
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        return {name: self._estimate(self.sample, one) for name, one in self.out_of_sample.items()}
+
+    @cached_property
+    def all_estimates(self) -> dict[str, Estimate]:
+        """With one more fit, which shows what the unlabelled graphs add."""
+        if len(self.task.targets) > 1:
+            return self.estimates
+        collection = Collection.of(self.task.graphs[self.target.known])
+        outputs = np.zeros_like(self.outputs)
+        near = self.sample.within(self.target.known)
+        outputs[self.target.known] = Head.fit(collection, self.target[self.target.known], near)[
+            1
+        ].outputs
+        return self.estimates | {WITHOUT_UNLABELLED: self._estimate(self.sample, outputs)}
+
+    @property
+    def headline(self) -> Estimate:
+        return next(iter(self.estimates.values()))
+
+    @property
+    def has_skill(self) -> bool:
+        return self.target.kind.has_skill(self.headline, self.sample.values)
+
+    @cached_property
+    def doubts(self) -> np.ndarray:
+        """The chance that each label is wrong, and 0 where there is none."""
+        doubts, known = np.zeros(len(self.outputs)), self.target.known
+        doubts[known] = self.target.kind.doubts(self.fitting.outputs[known], self.target.observed)
+        return doubts
+
+    @property
+    def suspects(self) -> np.ndarray:
+        return np.argsort(-self.doubts, kind="stable")[: (self.doubts >= LEAST_DOUBT).sum()]
+
+    @property
+    def conflicts(self) -> int:
+        """How many groups of copies have labels that differ."""
+        labels = map(class_key, self.target.kind.spelled(self.target.observed))
+        pairs = set(zip(self.sample.place[self.target.known].tolist(), labels, strict=True))
+        return int((np.bincount([place for place, _ in pairs]) > 1).sum())
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a reader must know before any figure."""
+        pool, notes = self.sample.pool, []
+        if not self.has_skill:
+            whose = "The model" if self.describes_model else "The structure view"
+            notes.append(
+                f"{whose} is not clearly better than always answering {self.target.kind.constant}. "
+                "Label more graphs before you rely on its predictions."
+            )
+        if not self.describes_model:
+            notes.append(
+                f"The estimate is the structure view's, and not that of the saved {self.method} "
+                "model, which --cross-validate measures."
+            )
+        if len(pool) and (far := self.fitting.unfamiliar[pool].mean()) > NOTABLE:
+            notes.append(
+                f"The labelled graphs are unlike the rest. The estimate speaks only for the "
+                f"{1 - far:.0%} of unlabelled graphs that resemble them; the others are marked unfamiliar."
+            )
+        return notes
+
+    @property
+    def remarks(self) -> list[str]:
+        """How the labels were counted."""
+        notes, count = [], len(self.sample.rows)
+        if copies := int(self.target.known.sum()) - count:
+            notes.append(
+                f"{copies} labelled rows are copies of others, and count once. "
+                f"{self.conflicts} graphs have copies whose labels conflict."
+            )
+        if (close := count - int(self.sample.apart.sum())) > NOTABLE * count:
+            notes.append(
+                f"{close} labelled graphs are near copies of others, and are left out with them."
+            )
+        if getattr(self.target.kind, "log", False):
+            notes.append(
+                "The values are modelled on a log scale, so R squared and the RMSE are those of log10."
+            )
+        return notes
+
+    def _estimate(self, sample: Sample, outputs: np.ndarray) -> Estimate:
+        return self.target.kind.estimate(
+            outputs[sample.rows], sample.values, int(sample.apart.sum())
+        )
 
 
-def find_out(task: Task, fit: Fit, suggestions: int, crossed: dict[str, np.ndarray]) -> Findings:
-    """`crossed` holds any further out-of-sample outputs, by the name of how they were made."""
-    [target], [left_out], said = task.targets, task.structure.left_out, fit.prediction
-    [alone] = fit_structure(
-        Collection.of(task.graphs[target.known]), (target[target.known],)
-    ).left_out
-    outputs = {LEAVE_ONE_OUT: left_out[target.known], WITHOUT_UNLABELLED: alone}
-    outputs |= {name: one[target.known] for name, one in crossed.items()}
-    dense = isinstance(said.embeddings, np.ndarray)
-    wrong = np.flatnonzero(target.known & (left_out.argmax(1) != target.values))
-    return Findings(
-        graphs=task.graphs,
-        target=target,
-        probabilities=said.outputs[0],
-        unfamiliar=task.collection.unfamiliar,
-        embeddings=said.embeddings
-        if dense
-        else task.structure.model.embed(task.collection.features),
-        views={name: one[0] for name, one in said.views.items()},
-        history=fit.history,
-        estimates={
-            name: target.kind.estimate(one, target.observed) for name, one in outputs.items()
-        },
-        held_out=left_out,
-        label_next=label_next(task, suggestions),
-        suspects=wrong[np.argsort(left_out[wrong, target.values[wrong]])],
-    )
+def find_out(task: Task, fit: Fit, method: str) -> list[Findings]:
+    return [Findings(task, fit, method, column) for column in range(len(task.targets))]
+
+
+def summary(found: list[Findings], every: bool = False) -> dict[str, dict[str, Any]]:
+    """The estimates as plain data, headlines first. With several columns, each name has its prefix."""
+    ranked = [
+        (place, prefix(found, one, ": ") + name, estimate)
+        for one in found
+        for place, (name, estimate) in enumerate(
+            (one.all_estimates if every else one.estimates).items()
+        )
+    ]
+    return {
+        name: {metric: interval._asdict() for metric, interval in estimate.items()}
+        for _, name, estimate in sorted(ranked, key=lambda entry: entry[0])
+    }
+
+
+def notices(found: list[Findings]) -> list[str]:
+    """What to tell the user, the most pressing first."""
+    task = found[0].task
+    notes = [prefix(found, one, ": ") + note for one in found for note in one.warnings]
+    notes += [prefix(found, one, ": ") + note for one in found for note in one.remarks]
+    for extra in dict.fromkeys(block.extra for block in task.collection.blocks if block.extra):
+        used = "uses" if extra in task.structure.extras else "gains nothing from"
+        notes.append(f"The model {used} the graphs' {extra}.")
+    if all(target.known.all() for target in task.targets):
+        notes.append("Every graph has a label, so training is supervised.")
+    return notes
+
+
+def prefix(found: list[Findings], one: Findings, separator: str = ":") -> str:
+    return one.target.name + separator if len(found) > 1 else ""

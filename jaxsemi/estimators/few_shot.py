@@ -8,12 +8,14 @@ import jax.numpy as jnp
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
+from jaxsemi.data.conforming import conform
 from jaxsemi.data.labels import UNLABELLED
-from jaxsemi.data.readers.objects import as_graphset
+from jaxsemi.data.sources import as_graphset
 from jaxsemi.estimators.base import Classifier
 from jaxsemi.fewshot.settings import FEW_SHOT_METHODS, FewShotSettings
 from jaxsemi.methods.model import report_unusable
 from jaxsemi.methods.task import Task
+from jaxsemi.targets.columns import the_classes
 from jaxsemi.targets.prediction import Prediction
 
 
@@ -36,7 +38,7 @@ class FewShotClassifier(Classifier, FewShotSettings):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train on the labelled graphs of `X`. Without `y`, the labels are the `GraphSet`'s own."""
-        whole = self._task(as_graphset(X), y)
+        whole = self._task(as_graphset(X, y is None), y)
         known = whole.targets[0].known
         [task] = Task.several(whole.graphs[known], [(whole.targets[0][known],)], [whole.seed])
         learner, settings = self._train(task)
@@ -49,12 +51,14 @@ class FewShotClassifier(Classifier, FewShotSettings):
         Graphs with None or NaN in `y`, and all of `unlabelled`, refine the prototypes. They should
         belong to the same classes.
         """
-        model, examples = self._model, self._task(as_graphset(X), y)
-        [target], parts, learner = examples.targets, [examples.graphs], model.fitted
+        model, examples = self._model, as_graphset(X, y is None)
+        report_unusable(examples.unusable)
+        target = the_classes(examples, y, self.missing)[examples.usable].narrowed()
+        parts, learner = [examples[examples.usable]], model.fitted
         if unlabelled is not None and len(unlabelled):
             report_unusable((others := as_graphset(unlabelled)).unusable)
             parts.append(others[others.usable])
-        embedded = [learner.encoder(part.conform(model.schema)) for part in parts if len(part)]
+        embedded = [learner.encoder(conform(part, model.schema)) for part in parts if len(part)]
         views = list(map(jnp.vstack, zip(*embedded, strict=True)))
         codes = np.pad(target.codes, (0, sum(map(len, parts[1:]))), constant_values=UNLABELLED)
         prototypes = learner.rule(views, codes, target.kind.width, jax.random.PRNGKey(model.seed))

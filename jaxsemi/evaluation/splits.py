@@ -8,34 +8,50 @@ import numpy as np
 from jaxtyping import Int
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.data.labels import read_by_id
+from jaxsemi.data.label_files import by_id
+from jaxsemi.data.labels import are_measurements, as_values
 from jaxsemi.data.molecules import scaffolds
+from jaxsemi.data.tables import Table
+from jaxsemi.data.values import class_key
 from jaxsemi.errors import InputError
 from jaxsemi.targets.classes import Classes
 from jaxsemi.targets.columns import Target
+from jaxsemi.targets.measurements import Measurements
 
 logger = logging.getLogger(__name__)
 
 type Indices = Int[np.ndarray, "chosen"]
 
 
-def hide_labels(y: Any, rate: float = 0.1, seed: int = 0) -> np.ndarray:
-    """`y` with None for all but the share `rate` of each class, as `evaluate` picks them."""
-    target = Target(*Classes.encode(y))
+def hide_labels(y: Any, rate: float = 0.1, seed: int = 0, task: str | None = None) -> np.ndarray:
+    """`y` with None for all but the share `rate` of each class or of the values, as `evaluate` picks them."""
+    measured = (
+        are_measurements(filter(class_key, as_values(y))) if task is None else task == "regress"
+    )
+    target = Target(*(Measurements if measured else Classes).encode(y))
     kept, labels = labelled_indices(target, rate, seed), np.full(len(target.known), None)
-    labels[kept] = target.kind.names[target.values[kept]]
+    labels[kept] = target.kind.spelled(target.values[kept])
     return labels
 
 
 def shown_and_scored(
-    graphs: GraphSet, target: Target, split: Any, rate: float, seed: int
+    graphs: GraphSet, target: Target, split: Any, rate: float, seed: int, counted: bool = False
 ) -> np.ndarray:
-    """Two masks: the graphs whose labels training sees, and those that are scored."""
+    """Two masks: the graphs whose labels training sees, and those that are scored.
+
+    If `counted`, the rate is a number of labels.
+    """
     test, everything = None, np.arange(len(graphs))
-    if split == "random":
+    if split == "random" and counted:
+        train = np.random.default_rng(seed).permutation(everything[target.known & graphs.usable])[
+            : int(rate)
+        ]
+    elif split == "random":
         train = labelled_indices(target, rate, seed)
     elif split == "scaffold":
-        train = scaffold_indices(graphs, target, rate, seed)
+        train = scaffold_indices(
+            graphs, target, rate / target.known.sum() if counted else rate, seed
+        )
     else:
         train, test = read_split(split, graphs)
     shown = np.isin(everything, train)
@@ -78,7 +94,8 @@ def scaffold_indices(graphs: GraphSet, target: Target, rate: float, seed: int) -
 
 def read_split(path: str | os.PathLike[str], graphs: GraphSet) -> tuple[Indices, Indices]:
     """The graphs that a table with the columns id,split marks as train, and as test."""
-    parts = read_by_id([path], graphs, "split", fold=True)
+    table = Table.read(path, "id", "split")
+    parts = by_id(table, graphs, [cells[table.column("split")].casefold() for _, cells in table])
     train, test = np.flatnonzero(parts == "train"), np.flatnonzero(parts == "test")
     if not (len(train) and len(test)):
         raise InputError(
@@ -93,6 +110,8 @@ def read_split(path: str | os.PathLike[str], graphs: GraphSet) -> tuple[Indices,
 def _members(target: Target) -> list[Indices]:
     if not target.known.any():
         raise InputError("No graph has a label. A split needs labelled graphs of two classes.")
+    if isinstance(target.kind, Measurements):
+        return [np.flatnonzero(target.known)]
     return [np.flatnonzero(target.known & (target.values == c)) for c in np.unique(target.observed)]
 
 

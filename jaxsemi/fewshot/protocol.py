@@ -7,9 +7,10 @@ import jax
 import numpy as np
 from jaxtyping import Array, Float, Int
 
+from jaxsemi.data.conforming import prepared
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.data.labels import class_key
-from jaxsemi.data.readers.objects import as_graphset
+from jaxsemi.data.sources import as_graphset
+from jaxsemi.data.values import class_key
 from jaxsemi.errors import InputError
 from jaxsemi.evaluation.comparison import AfterRun, Scores, compare, named, seed_list
 from jaxsemi.fewshot.benchmarks import BENCHMARKS
@@ -19,7 +20,7 @@ from jaxsemi.fewshot.prototypes import Views
 from jaxsemi.fewshot.settings import FEW_SHOT_METHODS, FewShotSettings
 from jaxsemi.methods.model import report_unusable
 from jaxsemi.methods.task import Task
-from jaxsemi.targets.columns import Target
+from jaxsemi.targets.columns import the_classes
 from jaxsemi.training.settings import as_json, checked, number
 
 
@@ -56,7 +57,7 @@ def evaluate_few_shot(
     if isinstance(graphs, str) and graphs.casefold() in BENCHMARKS:
         graphs, usual, source = BENCHMARKS[graphs.casefold()]()
         test_classes = test_classes or list(usual)
-    target = Target.of(graphs := as_graphset(graphs), y)
+    target = the_classes(graphs := prepared(as_graphset(graphs, y is None)), y)
     report_unusable(graphs.unusable)
     is_new = _held_out(target.kind.names, test_classes, s.ways or 2)[target.values]
     old_rows, new_rows = (part & target.known & graphs.usable for part in (~is_new, is_new))

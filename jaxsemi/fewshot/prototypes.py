@@ -9,6 +9,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.scipy.linalg import solve_triangular
 from jaxtyping import Array, Float, Int
 
 from jaxsemi.records import stored
@@ -22,17 +23,27 @@ type Labels = Int[np.ndarray, "graphs"]
 SHARPNESS = 3.0  # where no training has set the scale, in units of the examples' variance
 
 
-@stored("frame", "centre spread squared_radius")
+@stored("frame", "centre spread squared_radius root")
 class Frame(NamedTuple):
-    """The median and spread of an episode's examples, which new classes do not share with old."""
+    """Where an episode's examples lie and how they vary, which new classes do not share with old.
+
+    A few directions, such as a graph's size, hold most of an embedding's variance. Unless they are
+    shrunk, the unlabelled graphs that seem surest are just the extreme ones, and mislead.
+    """
 
     centre: Float[Array, "width"]
     spread: Float[Array, "width"]
     squared_radius: float
+    root: Float[Array, "width width"] | None = None  # of the covariance, if that is whitened
 
     def __call__(self, x: Vectors) -> Vectors:
-        """Standardised, and then scaled to one length."""
-        x = (x - self.centre) / self.spread
+        """Standardised, whitened, and scaled to one length."""
+        x = self.on_sphere((x - self.centre) / self.spread)
+        if self.root is None:
+            return x
+        return self.on_sphere(solve_triangular(self.root, x.T, lower=True).T)
+
+    def on_sphere(self, x: Vectors) -> Vectors:
         return x * jnp.sqrt(self.squared_radius / ((x**2).sum(1, keepdims=True) + 1e-3))
 
 
@@ -90,13 +101,15 @@ class ClassMeans(NamedTuple):
         )
 
 
-@stored("co_refinement", "top_k shrinkage squared_radius")
+@stored("co_refinement", "top_k shrinkage squared_radius ridge weight")
 class CoRefinement(NamedTuple):
     """The `top_k` unlabelled graphs of each class that the other view is surest of join in."""
 
     top_k: int
     shrinkage: float = 0.1  # of each variance towards their mean, as there are few examples
     squared_radius: float = 10.0  # lets a softmax of distances be sure, without saturating
+    ridge: float | None = 0.03  # directions with less of the variance than this are hardly shrunk
+    weight: float = 0.3  # of a graph that joins, whose class is often wrong
 
     def __call__(self, views: Views, labels: Labels, classes: int, key: Array) -> Prototypes:
         if self.top_k == 0:  # a plain network makes no use of unlabelled graphs
@@ -107,13 +120,19 @@ class CoRefinement(NamedTuple):
     def frame(self, x: Vectors) -> Frame:
         median, variance = jnp.median(jax.lax.stop_gradient(x), 0), x.var(0)
         spread = jnp.sqrt(variance + self.shrinkage * variance.mean() + 1e-9)
-        return Frame(median, spread, self.squared_radius)
+        frame = Frame(median, spread, self.squared_radius)
+        if self.ridge is None:
+            return frame
+        covariance = jnp.atleast_2d(jnp.cov(jax.lax.stop_gradient(frame(x)).T, bias=True))
+        ridge = (self.ridge * jnp.trace(covariance) + 1e-6) * jnp.eye(len(covariance))
+        return frame._replace(root=jnp.linalg.cholesky(covariance + ridge))
 
     def refined(self, views: Views, labels: Labels, classes: int, key: Array) -> Prototypes:
         log_p = plain(views, labels, classes).log_p(views)
         joins = surest(log_p, jnp.asarray(labels < 0), self.top_k, key)
-        given = jnp.where(joins, log_p.argmax(-1), labels)
-        return Prototypes(tuple(map(_means, views, jax.nn.one_hot(given[::-1], classes))))
+        guesses = jax.nn.one_hot(log_p.argmax(-1), classes) * joins[..., None]
+        members = jax.nn.one_hot(labels, classes) + self.weight * guesses[::-1]
+        return Prototypes(tuple(map(_means, views, members)))
 
 
 @stored("soft_k_means", "rounds weight sharpness refining least_spacing")

@@ -6,7 +6,7 @@ from jaxsemi.methods.registry import METHODS
 from jaxsemi.training.settings import NetworkSettings
 
 FEW_SHOT_METHODS = {
-    name: method._replace(path=f"fewshot.methods:{name.replace('-', '_')}")
+    name: method._replace(path=f"fewshot.methods:{name.replace('-', '_')}", measures=False)
     for name, method in METHODS.items()
     if not name.endswith("+")  # an SVM cannot take new classes
 }
@@ -27,7 +27,7 @@ class FewShotSettings(NetworkSettings):
     """Graphs of each class that an episode asks about."""
 
     epochs: int = 40
-    """Epochs of 25 training episodes."""
+    """Epochs of 10 training episodes."""
     learning_rate: float = 0.001
     """Adam's rate."""
     lambda_fs: float = 20.0

@@ -9,9 +9,9 @@ from jaxtyping import Float, Int
 
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.graphs.colours import has_node_labels, label_colours, mix, refinements
+from jaxsemi.graphs.ranks import Ranks
 from jaxsemi.graphs.tokens import tokens_of
 from jaxsemi.records import stored
-from jaxsemi.structure.features.ranked import Ranks
 from jaxsemi.structure.features.shape import shape_features
 from jaxsemi.structure.kernels import Matrix
 

@@ -28,7 +28,7 @@ from jaxsemi.training.pseudo_labels import offered, to_other_view
 from jaxsemi.training.settings import Schedule
 from jaxsemi.training.trainer import State, Trainer
 
-EPISODES_PER_EPOCH = 25
+EPISODES_PER_EPOCH = 10  # more fit the old classes better, and not the new ones
 BANK_SIZE = 64  # packing an episode takes about as long as a step on it
 
 
@@ -55,7 +55,9 @@ class EpisodeTrainer(Trainer):
             + lambda_js * losses.mean_over(jnp.asarray(labels < 0), losses.jensen_shannon(log_p))
         )
 
-    def step(self, state: State, bank: jraph.GraphsTuple, rate: Array) -> State:
+    def step(self, state: State, batch: jraph.GraphsTuple, supervision: None, rate: Array) -> State:
+        """`batch` is the whole bank, from which the step draws."""
+        bank = batch
         key, draw, shuffle, noise, ties = jax.random.split(state.key, 5)
         place = jax.random.randint(draw, (), 0, len(bank.n_node))
         rows = jnp.arange(self.roles.ways * self.roles.per_class).reshape(self.roles.ways, -1)
@@ -73,7 +75,7 @@ class EpisodeTrainer(Trainer):
         self, state: State, stack: jraph.GraphsTuple, supervision: None, rate: Array
     ) -> State:
         return jax.lax.fori_loop(
-            0, EPISODES_PER_EPOCH, lambda _, s: self.step(s, stack, rate), state
+            0, EPISODES_PER_EPOCH, lambda _, s: self.step(s, stack, None, rate), state
         )
 
 
@@ -85,7 +87,7 @@ def train_on_episodes(
     banks = [
         list(roles.sample(target, size, np.random.default_rng(i)).reshape(size, -1)) for i in seeds
     ]
-    blank, packer = untrained(tasks[0].graphs, s, roles.ways)
+    blank, packer = untrained(tasks[0].graphs, s, (roles.ways,))
     trainer = EpisodeTrainer(
         networks := blank.architecture.build(), blank.encoding.tokens, s, roles
     )

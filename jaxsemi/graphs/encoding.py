@@ -1,5 +1,6 @@
 """What the networks see of a node or an edge: tokens, and standardised attributes."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ from jaxtyping import Float, Int, UInt64
 
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.graphs.colours import combine, has_node_labels
+from jaxsemi.graphs.summaries import EXTRAS, Summary, with_summaries
 from jaxsemi.records import stored
 
 UNKNOWN = 0  # the token of every label that training did not meet
@@ -36,7 +38,7 @@ class Encoded(NamedTuple):
         return int((self.node_tokens == UNKNOWN).sum() + edges)
 
 
-@stored("node_encoding", "degrees vocabulary mean deviation mean_size clip")
+@stored("node_encoding", "degrees vocabulary mean deviation mean_size clip summaries")
 class Encoding(NamedTuple):
     """Learnt from the training graphs and saved with the model."""
 
@@ -46,12 +48,14 @@ class Encoding(NamedTuple):
     deviation: Float[np.ndarray, "attributes"]
     mean_size: float
     clip: float = 1e4  # deviations: keeps a wild attribute of a new graph from overflowing float32
+    summaries: tuple[Summary, ...] = ()  # which add to the node attributes
 
     @classmethod
-    def of(cls, graphs: GraphSet) -> Self:
+    def of(cls, graphs: GraphSet, extras: Iterable[str] = ()) -> Self:
+        summaries = tuple(s for name in extras if (s := EXTRAS[name].of(graphs)) is not None)
         degrees = None if has_node_labels(graphs) else DegreeBuckets()
         words = [np.unique(w) for w in _words(graphs, degrees) if w is not None]
-        attributes = graphs.node_attributes
+        attributes = with_summaries(graphs, summaries).node_attributes
         varies = np.ptp(attributes, axis=0) > 0
         return cls(
             degrees=degrees,
@@ -59,6 +63,7 @@ class Encoding(NamedTuple):
             mean=attributes.mean(0),
             deviation=np.where(varies, attributes.std(0), np.inf),
             mean_size=float(graphs.sizes.mean()),
+            summaries=summaries,
         )
 
     @property
@@ -67,7 +72,9 @@ class Encoding(NamedTuple):
 
     def encode(self, graphs: GraphSet) -> Encoded:
         nodes, edges = _words(graphs, self.degrees)
-        attributes = (graphs.node_attributes - self.mean) / self.deviation
+        attributes = (
+            with_summaries(graphs, self.summaries).node_attributes - self.mean
+        ) / self.deviation
         return Encoded(
             node_tokens=self._look_up(nodes),
             edge_tokens=None if edges is None else self._look_up(edges),

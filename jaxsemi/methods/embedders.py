@@ -42,5 +42,4 @@ def wl(task: Task, *_: Any) -> Fit:
 
 
 graph2vec, skipgram = partial(_by_gensim, "graph2vec"), partial(_by_gensim, "skipgram")
-graph2vec_svm, skipgram_svm = partial(with_svm, graph2vec), partial(with_svm, skipgram)
-rgm_svm, wl_svm = partial(with_svm, rgm), partial(with_svm, wl)
+graph2vec_svm, skipgram_svm, rgm_svm, wl_svm = map(with_svm, (graph2vec, skipgram, rgm, wl))

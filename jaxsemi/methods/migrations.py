@@ -1,6 +1,7 @@
 """From each older model format to the next. The numbers here are what those releases did."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,10 +31,14 @@ def mapped(tree: Any, change: Callable[[Node], Any]) -> Any:
 
 # Format 1's records that only change their names and gain constants. Spare fields are ignored.
 _RENAMED: dict[str, tuple[str, dict[str, str], dict[str, Any]]] = {
-    "Schema": ("schema", {}, {}),
+    "Schema": (
+        "schema",
+        {},
+        dict.fromkeys(("edge_values", "graph_features", "one_hot"), ())
+        | dict.fromkeys(("directed", "fold_case", "parents"), False),
+    ),
     "Vocabulary": ("vocabulary", {"hashes": "tokens"}, {}),
     "Ranks": ("ranks", {}, {}),
-    "Census": ("counts", {}, {}),
     "Index": ("token_index", {}, {"probes": 8}),
     "Diffusion": (
         "diffusion",
@@ -42,9 +47,8 @@ _RENAMED: dict[str, tuple[str, dict[str, str], dict[str, Any]]] = {
     ),
     "ShapeDiffusion": ("shape_diffusion", {}, {"links": 10}),
     "Calibration": ("softmax_link", {}, {}),
-    "Architecture": ("architecture", {"outputs": "classes"}, {"gcn_layers": 3}),
     "Params": ("parameters", {"token_embeddings": "tables"}, {}),
-    "TrainedNetworks": ("networks", {"parameters": "params"}, {}),
+    "TrainedNetworks": ("networks", {"parameters": "params"}, {"targets": ()}),
     "Graph2Vec": ("word_sum", {"vectors": "word_vectors"}, {"rounds": 2}),
     "SkipGram": ("word_sum", {"vectors": "word_vectors"}, {"rounds": 2}),
     "Grids": ("random_grids", {}, {}),
@@ -53,7 +57,7 @@ _RENAMED: dict[str, tuple[str, dict[str, str], dict[str, Any]]] = {
     "Kernel": ("svm_kernel", {}, {}),
     "Svm": ("svm", {}, {}),
     "StructureEncoder": ("structure_vectors", {}, {"depths": 3, "width": 2048}),
-    "Frame": ("frame", {}, {"squared_radius": 10.0}),
+    "Frame": ("frame", {}, {"squared_radius": 10.0, "root": None}),
     "Support": ("support", {}, {}),
     "Prototypes": ("prototypes", {}, {}),
 }
@@ -75,9 +79,14 @@ def _from_1(old: Node) -> Any:
         case "Subtrees":
             colouring = Node("colouring", **old.fields, depths=5)
             return Node("subtrees", colouring=colouring, vocabulary=old.vocabulary)
+        case "Census":
+            return Node("counts", **old.fields, families=Node("label_kinds", **old.fields))
         case "Encoding":
             degrees = Node("degree_buckets", exact=16, per_octave=4) if old.by_degree else None
-            return Node("node_encoding", **old.fields, degrees=degrees, clip=1e4)
+            return Node("node_encoding", **old.fields, degrees=degrees, clip=1e4, summaries=())
+        case "Architecture":
+            plain = {"gcn_layers": 3, "normalised": False, "shortcut": False}
+            return Node("architecture", **old.fields | plain, outputs=(old.classes,))
         case "StructureModel":
             return _structure(old)
         case "Predictor":
@@ -98,8 +107,18 @@ def _model(old: Node) -> Node:
         )
         fitted = Node("learner", **old.learner.fields, prototypes=prototypes)
     targets = tuple(Node("classes", names=names) for names in classes)
-    fields = old.fields | {"settings": old.settings.fields}
+    fields = old.fields | {"settings": old.settings.fields, "columns": ("label",), "estimates": {}}
+    fitted = mapped(fitted, partial(_with_targets, targets))
     return Node("model", **fields, few_shot=few_shot, targets=targets, fitted=fitted)
+
+
+def _with_targets(targets: tuple[Node, ...], node: Node) -> Node:
+    told = (
+        {"structure_head": {"target": targets[0]}, "networks": {"targets": targets}}
+        if targets
+        else {}
+    )
+    return Node(node.record, **node.fields | told.get(node.record, {}))
 
 
 def _fitted(old: Node) -> Node:
@@ -142,12 +161,19 @@ def _structure(old: Node) -> Node:
     head = Node(
         "structure_head",
         selection=Node("selection", **old.decisive.fields, blocks=("shape", "counts", *moments)),
-        process=Node("gaussian_process", **process.fields | {"landmarks": landmarks}, terms=terms),
+        process=Node(
+            "gaussian_process",
+            **process.fields | {"landmarks": landmarks},
+            terms=terms,
+            whitener=None,
+        ),
         link=old.calibration,
+        forest_share=0.0,
+        **dict.fromkeys(("target", "forest", "coverage")),
     )
     outliers = Node("outliers", **old.novelty.fields, blocks=("shape", *moments), depths=5)
     blocks = {name: block for name, block in blocks.items() if block}
-    return Node("structure", blocks=blocks, outliers=outliers, heads=(head,))
+    return Node("structure", blocks=blocks, outliers=outliers, heads=(head,), siblings=None)
 
 
 def _learner(old: Node) -> Node:
@@ -156,7 +182,8 @@ def _learner(old: Node) -> Node:
         return Node("learner", encoder=encoder, rule=Node("class_means", sharpness=3.0))
     encoder = old.networks and Node("network_vectors", **old.networks.fields)
     if not old.structure:
-        rule = Node("co_refinement", top_k=old.top_k, shrinkage=0.1, squared_radius=10.0)
+        frame = {"shrinkage": 0.1, "squared_radius": 10.0, "ridge": None}
+        rule = Node("co_refinement", top_k=old.top_k, weight=1.0, **frame)
         return Node("learner", encoder=encoder, rule=rule)
     joined = Node("joined_vectors", structure=old.structure, networks=encoder, scales=old.scales)
     soft = {"rounds": 2, "weight": 0.3, "sharpness": 3.0, "refining": 10.0, "least_spacing": 0.02}

@@ -2,44 +2,57 @@
 
 import logging
 from collections import Counter
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
+from jaxsemi.data.conforming import conform
 from jaxsemi.data.graphset import GraphSet
+from jaxsemi.data.molecules import from_smiles
 from jaxsemi.data.schema import Schema
 from jaxsemi.records import stored
-from jaxsemi.targets.classes import Classes
+from jaxsemi.targets.columns import Kind
 from jaxsemi.targets.prediction import Prediction
 
 logger = logging.getLogger(__name__)
 
 
-@stored("model", "few_shot method settings seed schema targets fitted")
+@stored("model", "few_shot method settings seed schema targets columns fitted estimates")
 class Model(NamedTuple):
     few_shot: bool
     method: str
     settings: dict[str, Any]  # a record of how it was trained: no prediction depends on them
     seed: int
     schema: Schema
-    kinds: tuple[Classes, ...]  # of its targets
+    kinds: tuple[Kind, ...]  # of its targets
+    columns: tuple[str, ...]  # their names
     fitted: Any
+    estimates: dict[str, dict[str, dict[str, float]]] = {}  # noqa: RUF012
 
     def predict(self, graphs: GraphSet, embed: bool = False) -> Prediction:
-        usable = graphs[graphs.usable]
-        usable = usable.conform(self.schema) if len(usable) else self._stand_in()
-        return spread(self.fitted.predict(usable, embed), graphs.usable)
+        return spread(self.fitted.predict(self.conformed(graphs), embed), graphs.usable)
 
-    def _stand_in(self) -> GraphSet:
-        """A lone node, which shows how wide the outputs are when no graph is usable."""
-        return GraphSet.from_edges(
-            [1],
-            np.empty((0, 2)),
-            node_labels=np.zeros((1, len(self.schema.node_labels))),
-            node_attributes=np.zeros((1, len(self.schema.node_attributes))),
-            edge_labels=np.empty(0) if self.schema.edge_labels else None,
+    def conformed(self, graphs: GraphSet) -> GraphSet:
+        """The usable graphs. If there are none, a lone node shows how wide the outputs are."""
+        return conform(
+            graphs[graphs.usable] if graphs.usable.any() else self._lone_node(), self.schema
         )
+
+    def _lone_node(self) -> GraphSet:
+        schema = self.schema._replace()
+        node = (
+            from_smiles(["C"])
+            if schema.parents
+            else GraphSet.from_edges(
+                [1],
+                np.empty((0, 2)),
+                node_labels=np.zeros((1, len(schema.node_labels))),
+                node_attributes=np.zeros((1, len(schema.node_attributes))),
+            )
+        )
+        return replace(node, schema=schema, features=np.zeros((1, len(schema.graph_features))))
 
 
 def spread(said: Prediction, usable: np.ndarray) -> Prediction:
@@ -55,7 +68,7 @@ def spread(said: Prediction, usable: np.ndarray) -> Prediction:
 def report_unusable(statuses: Counter) -> None:
     if statuses:
         reasons = "; ".join(f"{status}: {count}" for status, count in statuses.most_common(5))
-        logger.warning("%d graphs cannot be classified (%s).", statuses.total(), reasons)
+        logger.warning("%d graphs get no prediction (%s).", statuses.total(), reasons)
 
 
 def report_unknown(count: int) -> None:

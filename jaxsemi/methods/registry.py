@@ -6,6 +6,8 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from jaxsemi.errors import InputError
+from jaxsemi.targets.columns import Targets
+from jaxsemi.targets.measurements import Measurements
 
 
 class Method(NamedTuple):
@@ -14,6 +16,7 @@ class Method(NamedTuple):
     path: str
     needs_gensim: bool = False
     sparse: bool = False  # its embeddings have a column for each colour
+    measures: bool = False  # it learns measurements, and several columns at once
 
     @property
     def available(self) -> bool:
@@ -25,12 +28,12 @@ class Method(NamedTuple):
 
 # The first is the default.
 METHODS = {
-    "three-view": Method("methods.three_view:three_view"),
-    "structure": Method("methods.structure:structure"),
+    "three-view": Method("methods.three_view:three_view", measures=True),
+    "structure": Method("methods.structure:structure", measures=True),
     "paper": Method("methods.networks:paper"),
-    "gin": Method("methods.networks:gin"),
+    "gin": Method("methods.networks:gin", measures=True),
     "gin+": Method("methods.networks:gin_svm"),
-    "diffpool": Method("methods.networks:diffpool"),
+    "diffpool": Method("methods.networks:diffpool", measures=True),
     "diffpool+": Method("methods.networks:diffpool_svm"),
     "graph2vec": Method("methods.embedders:graph2vec_svm", needs_gensim=True),
     "skipgram": Method("methods.embedders:skipgram_svm", needs_gensim=True),
@@ -40,7 +43,9 @@ METHODS = {
 DEFAULT_METHOD = next(iter(METHODS))
 
 
-def method_named(name: str, methods: Mapping[str, Method] = METHODS) -> Callable[..., Any]:
+def method_named(
+    name: str, methods: Mapping[str, Method] = METHODS, targets: Targets = ()
+) -> Callable[..., Any]:
     """Refuses a method that cannot run, before others have trained for hours."""
     if name not in list(methods):
         raise InputError(f"Unknown method {name!r}. Choose from {', '.join(methods)}.")
@@ -48,5 +53,13 @@ def method_named(name: str, methods: Mapping[str, Method] = METHODS) -> Callable
         raise InputError(
             f"The {name} baseline needs gensim. With a C++ compiler, this builds it in a minute: "
             "python -m jaxsemi.baselines.install_gensim"
+        )
+    if not methods[name].measures and (
+        targets[1:] or any(isinstance(t.kind, Measurements) for t in targets)
+    ):
+        able = ", ".join(other for other, method in methods.items() if method.measures)
+        raise InputError(
+            f"The method {name} learns one column of classes. For measurements, or for several "
+            f"columns, choose from {able}."
         )
     return methods[name].load()

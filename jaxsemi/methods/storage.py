@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -60,12 +61,13 @@ def load_model(
             right = "FewShotClassifier" if document.few_shot else "GraphClassifier"
             raise InputError(f"{path} holds another kind of model. Read it with {right}.load.")
         methods[document.method].load()  # which defines its records
+        mapped(document, _define_networks)
         return mapped(document, lambda node: _build(node, modules))
     except InputError:
         raise
     except _DAMAGE as error:
         raise InputError(
-            f"{path} is damaged or is no jaxsemi model ({error!r}). Restore it, or fit again."
+            f"{path} is damaged or is no jaxsemi model ({error!r}). Restore it, or repeat the fit."
         ) from None
 
 
@@ -136,6 +138,12 @@ def _decode(node: Any, arrays: Any) -> Any:
         case {"module": description}:
             return Node("module", description=description)
     return node
+
+
+def _define_networks(node: Node) -> None:
+    """JAX is imported only for a model that has networks."""
+    if node.record == "networks":
+        import_module("jaxsemi.training.inference")
 
 
 def _build(node: Node, modules: dict[str, Any]) -> Any:

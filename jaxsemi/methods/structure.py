@@ -8,11 +8,11 @@ from jaxsemi.training.settings import Settings
 
 
 def structure(task: Task, s: Settings, callbacks: Callbacks) -> Fit:
-    (model, left_out), collection = task.structure, task.collection
+    model, fittings, features, _ = task.structure
+    left_out = tuple(fitting.outputs for fitting in fittings)
     outputs = tuple(one.copy() for one in left_out)
-    for head, target, one in zip(model.heads, task.targets, outputs, strict=True):
-        one[target.known] = head(take(collection.features, target.known.nonzero()[0]))
-    embeddings = model.embed(collection.features)
-    return Fit(
-        model, Prediction(outputs, {"structure": outputs}, collection.unfamiliar, embeddings)
-    )
+    for head, fitting, own, one in zip(model.heads, fittings, features, outputs, strict=True):
+        place = fitting.sample.place
+        one[place >= 0] = head(take(own, fitting.sample.rows))[0][place[place >= 0]]
+    said = Prediction(outputs, {"structure": outputs}, task.unfamiliar, model.embed(features[0]))
+    return Fit(model, said, left_out=left_out)

@@ -1,29 +1,31 @@
 """What a method is given, and what it gives back."""
 
-import logging
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
+from jaxsemi.data.conforming import prepared
 from jaxsemi.data.graphset import GraphSet
+from jaxsemi.graphs.summaries import EXTRAS
 from jaxsemi.methods.model import Model, report_unusable
 from jaxsemi.progress import Callbacks
 from jaxsemi.structure.collection import Collection
 from jaxsemi.structure.view import StructureFit, fit_structure
-from jaxsemi.targets.columns import Target, Targets
-from jaxsemi.targets.prediction import Fitted, Prediction
+from jaxsemi.targets.columns import Targets
+from jaxsemi.targets.prediction import Outputs, Prediction
 from jaxsemi.training.settings import Settings, checked_seed
-
-logger = logging.getLogger(__name__)
 
 
 class Fit(NamedTuple):
     """One run of a method: what it learnt, and what it says of the graphs that it trained on."""
 
-    model: Fitted
+    model: Any
     prediction: Prediction
     history: dict[str, Any] | None = None  # of the networks, by epoch
+    left_out: Outputs | None = None  # out of sample for labelled graphs too, if the method can
 
 
 @dataclass(eq=False)
@@ -46,26 +48,23 @@ class Task:
 
     @classmethod
     def several(cls, graphs: GraphSet, runs: Sequence[Targets], seeds: Sequence[int]) -> list[Self]:
-        cohort = Cohort()
+        """`graphs` have been prepared. They lose their own labels, some of which may be hidden."""
+        cohort, graphs = Cohort(), replace(graphs, labels=np.full(len(graphs), None))
         cohort.tasks += (
             tasks := [cls(graphs, *run, cohort) for run in zip(runs, seeds, strict=True)]
         )
         return tasks
 
     @classmethod
-    def of(cls, graphs: GraphSet, y: Any, seed: int) -> Self:
+    def of(cls, graphs: GraphSet, targets: Targets, seed: int) -> Self:
         """A user's usable graphs, labels and seed, checked before anything trains on them."""
-        target = Target.of(graphs, y)[graphs.usable]
         report_unusable(graphs.unusable)
-        return cls.several(graphs[graphs.usable], [(target.narrowed(),)], [checked_seed(seed)])[0]
-
-    def announce(self) -> None:
-        if all(target.known.all() for target in self.targets):
-            logger.info("Every graph has a label, so training is supervised.")
+        usable = tuple(target[graphs.usable].narrowed() for target in targets)
+        return cls.several(prepared(graphs[graphs.usable]), [usable], [checked_seed(seed)])[0]
 
     def model(self, method: str, settings: dict[str, Any], fitted: Any) -> Model:
-        kinds = tuple(target.kind for target in self.targets)
-        return Model(False, method, settings, self.seed, self.graphs.schema, kinds, fitted)
+        kinds, names = zip(*((target.kind, target.name) for target in self.targets), strict=True)
+        return Model(False, method, settings, self.seed, self.graphs.schema, kinds, names, fitted)
 
     def shared[T](self, study: Callable[[GraphSet], T]) -> T:
         """What depends on the graphs alone, worked out once for the cohort."""
@@ -94,6 +93,21 @@ class Task:
     @cached_property
     def structure(self) -> StructureFit:
         return fit_structure(self.collection, self.targets)
+
+    @property
+    def unfamiliar(self) -> np.ndarray:
+        """Which graphs are unlike the collection, or unlike the labelled ones."""
+        far = [fitting.unfamiliar for fitting in self.structure.fittings]
+        return self.collection.unfamiliar | np.any(far, axis=0)
+
+    @property
+    def extras(self) -> tuple[str, ...]:
+        """Which of `EXTRAS` the labels show to matter."""
+        return self.structure.extras if self.shared(_has_extras) else ()
+
+
+def _has_extras(graphs: GraphSet) -> bool:
+    return any(kind.of(graphs) is not None for kind in EXTRAS.values())
 
 
 type Fitter = Callable[[Task, Settings, Callbacks], Fit]

@@ -1,49 +1,96 @@
-"""The structure view labels every graph, the networks learn from it, and all three vote."""
+"""The structure view and the paper's two networks vote, with weights that held-out labels set."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import softmax
 
-from jaxsemi.methods.networks import ALONE, fit_networks
+from jaxsemi.graphs.colours import mix
 from jaxsemi.methods.structure import structure
 from jaxsemi.methods.task import Fit, Task
-from jaxsemi.methods.vote import Mixture, Vote
+from jaxsemi.methods.vote import Blend, Vote
 from jaxsemi.progress import Callbacks
-from jaxsemi.targets.classes import Probabilities, tempered
+from jaxsemi.structure.sample import Sample
+from jaxsemi.targets.columns import Kind, Targets
 from jaxsemi.training.settings import Schedule, Settings
 
-STRUCTURE_WEIGHT = 4  # twice as much as both networks together
-SHARPENING = 2  # the networks learn this power of their teacher's probabilities
+logger = logging.getLogger(__name__)
+
+FEWEST_LABELS = 300  # in a column: with fewer, the networks have only ever cost accuracy
+JUDGING = 6  # one label in so many is kept from the networks
+SHARES = np.linspace(0, 0.6, 13)  # that the networks may have in the vote
+USUAL_SHARE, SHARE_WIDTH = 0.15, 0.12  # of their normal prior, given enough labels
+LEAST_SHARE = 0.08  # below which they are not worth their time in predicting
 
 
 def three_view(task: Task, s: Settings, callbacks: Callbacks) -> Fit:
-    teacher, schedule = structure(task, s, callbacks), _schedule(len(task.graphs), s)
-    pupils = fit_networks(task, replace(s, **ALONE), schedule, callbacks, _lesson)
-    said, count = [teacher.prediction, pupils.prediction], len(s.views)
-    rule = Mixture((STRUCTURE_WEIGHT, *[1] * count), (1, *[SHARPENING] * count))
-    vote = Vote((teacher.model, pupils.model), (rule,))
-    temperature = _matching_temperature(
-        vote.combine(said).outputs[0], teacher.prediction.outputs[0]
+    """The networks learn without the structure view, since its pupils would repeat its errors."""
+    first, samples = structure(task, s, callbacks), [one.sample for one in task.structure.fittings]
+    asked = s != Settings()
+    if not asked and max(len(sample.rows) for sample in samples) < FEWEST_LABELS:
+        if task is task.cohort.tasks[0]:
+            logger.info(
+                "With under %d labels the networks cannot earn a vote, so they are not trained.",
+                FEWEST_LABELS,
+            )
+        return first
+    from jaxsemi.methods.networks import co_trains, fit_networks
+
+    schedule = _schedule(task, s, co_trains(task.targets))
+    early = min(s.num_pre, schedule.epochs // 4)
+    s = replace(s, num_pre=early, num_warmup=min(s.num_warmup, early))
+    second, rules, left_out = fit_networks(task, s, schedule, callbacks, _shown), [], []
+    assert first.left_out is not None
+    for i, (target, sample, own) in enumerate(
+        zip(task.targets, samples, first.left_out, strict=True)
+    ):
+        views = [own, *(outputs[i] for outputs in second.prediction.views.values())]
+        rules.append(rule := _blend(target.kind, sample, views, held := _held_out(task, sample)))
+        left_out.append(np.where(held[:, None], rule(views), own))
+    shares = ", ".join(f"{rule.share:.0%}" for rule in rules)
+    if not asked and not any(rule.share for rule in rules):
+        logger.info("On held-out labels the networks earned no vote, so the model is without them.")
+        return first._replace(history=second.history)
+    logger.info("On held-out labels the networks earned %s of the vote.", shares)
+    vote = Vote((first.model, second.model), tuple(rules))
+    said = vote.combine([first.prediction, second.prediction])
+    return Fit(vote, said, second.history, tuple(left_out))
+
+
+def _held_out(task: Task, sample: Sample) -> np.ndarray:
+    """Whole families of near copies, picked by content."""
+    keys, families = mix(~task.collection.keys), sample.families
+    lowest = np.full(families.max() + 2, np.iinfo(np.uint64).max)
+    np.minimum.at(lowest, families, keys)
+    held = (families >= 0) & (lowest[families] % JUDGING == task.seed % JUDGING)
+    return held & (2 * held.sum() < (families >= 0).sum())
+
+
+def _shown(task: Task) -> Targets:
+    pairs = zip(task.targets, task.structure.fittings, strict=True)
+    return tuple(target.showing(~_held_out(task, one.sample)) for target, one in pairs)
+
+
+def _blend(kind: Kind, sample: Sample, views: list[np.ndarray], held: np.ndarray) -> Blend:
+    """With the posterior mean of the networks' share."""
+    unseen = np.append(sample.pool, sample.rows[judged := held[sample.rows]])
+    candidates = (
+        [Blend.of(kind, share, [one[unseen] for one in views]) for share in SHARES]
+        if len(unseen)
+        else []
     )
-    vote = vote._replace(rules=(rule._replace(temperature=temperature),))
-    return Fit(vote, vote.combine(said), pupils.history)
+    if not judged.any():
+        return Blend.of(kind, 0.0, views)
+    votes, truth = [one[sample.rows[judged]] for one in views], sample.values[judged]
+    losses = np.array([kind.surprisal(rule(votes), truth) for rule in candidates])
+    usual = USUAL_SHARE * (len(sample.rows) >= FEWEST_LABELS)
+    share = float(softmax(-losses - ((SHARES - usual) / SHARE_WIDTH) ** 2 / 2) @ SHARES)
+    return Blend.of(kind, share * (share >= LEAST_SHARE), [one[unseen] for one in views])
 
 
-def _lesson(task: Task) -> Probabilities:
-    [target], [guess] = task.targets, task.structure.left_out
-    truth = np.eye(target.kind.width)[target.values]
-    return np.where(target.known[:, None], truth, tempered(guess, 1 / SHARPENING)).astype("f")
-
-
-def _schedule(graphs: int, s: Settings) -> Schedule:
-    """With a teacher, some 300 to 4,000 steps do: small batches for few graphs, and few epochs
-    for many."""
-    epochs = s.epochs or min(max(500_000 // graphs, 5), 20)
-    return Schedule(epochs, min(max(graphs // 16, 16), 128), 0.004, max(epochs // 5, 1))
-
-
-def _matching_temperature(probabilities: Probabilities, calibrated: Probabilities) -> float:
-    """The temperature that makes `probabilities` as confident on average as `calibrated`."""
-    candidates, target = np.geomspace(0.25, 4, 81), calibrated.max(1).mean()
-    gaps = [abs(tempered(probabilities, t).max(1).mean() - target) for t in candidates]
-    return float(candidates[np.argmin(gaps)])
+def _schedule(task: Task, s: Settings, paired: bool) -> Schedule:
+    """Some 500 to 2,000 steps do: small batches for few graphs, and few epochs for many."""
+    count = len(task.graphs) if paired else int(np.any([t.known for t in task.targets], 0).sum())
+    epochs = s.epochs or min(max(250_000 // count, 5), 24 if paired else 60)
+    return Schedule(epochs, min(max(count // 16, 16), 128), 0.004, max(epochs // 4, 1), not paired)

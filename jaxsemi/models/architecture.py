@@ -13,24 +13,28 @@ from jaxsemi.models.sage import GraphSAGE
 from jaxsemi.records import stored
 
 
-@stored("architecture", "views outputs width gin_layers clusters gcn_layers")
+@stored("architecture", "views outputs width gin_layers clusters gcn_layers normalised shortcut")
 class Architecture(NamedTuple):
     views: tuple[Any, ...]  # names, or a user's Flax modules
-    classes: int
+    outputs: tuple[int, ...]  # scores for each target: one for each class, or one measurement
     width: int = 64
     gin_layers: int = 5
     clusters: int = 16
     gcn_layers: int = 3
+    normalised: bool = True  # the head standardises an embedding first
+    shortcut: bool = True  # DIFFPOOL also reads out the nodes that it pools
 
     def build(self) -> Networks:
-        return Networks(tuple(map(self._module, self.views)), self.classes, self.width)
+        return Networks(
+            tuple(map(self._module, self.views)), self.outputs, self.width, self.normalised
+        )
 
     def _module(self, view: Any) -> nn.Module:
         if isinstance(view, nn.Module):
             return view.clone()  # Flax would share the weights of a module that is given twice
         named = {
             "gin": GIN(self.width, self.gin_layers),
-            "diffpool": DiffPool(self.width, self.clusters),
+            "diffpool": DiffPool(self.width, self.clusters, self.shortcut),
             "gcn": GCN(self.width, self.gcn_layers),
             "sage": GraphSAGE(self.width),
             "graphsage": GraphSAGE(self.width),

@@ -35,6 +35,7 @@ class DiffPool(FoldedView):
 
     width: int = 64
     clusters: int = 16
+    shortcut: bool = True  # also read out the layers of Z, as GIN does its own
 
     def __call__(self, graph: jraph.GraphsTuple, train: bool) -> Embedding:
         return self.pool(graph.nodes, _sparse_sums(graph), train)
@@ -52,12 +53,12 @@ class DiffPool(FoldedView):
 
     @nn.compact
     def pool(self, h: Nodes, sums: Sums, train: bool) -> Embedding:
-        def stack(name: str, out: int, h: Nodes, sums: Sums) -> Nodes:
+        def stack(name: str, out: int, h: Nodes, sums: Sums) -> tuple[Nodes, list[Array]]:
             module = SageStack((self.width, self.width, out), name=name)
             return module(h, sums.wiring, train)
 
-        z = stack("features", self.width, h, sums)
-        log_s = nn.log_softmax(stack("assign", self.clusters, h, sums))
+        z, early = stack("features", self.width, h, sums)
+        log_s = nn.log_softmax(stack("assign", self.clusters, h, sums)[0])
         s = jnp.exp(log_s)
         x, adjacency, overlap = (sums.contract(s, y) for y in (z, sums.neighbours(s), s))
 
@@ -70,8 +71,11 @@ class DiffPool(FoldedView):
 
         real = jnp.broadcast_to(size[:, None] > 0, x.shape[:2])
         pooled = _dense_sums(adjacency / sums.mean_size, real, self.clusters)
-        h = stack("pooled", self.width, x.reshape(real.size, -1) / sums.mean_size, pooled)
-        return Embedding(pooled.total(h) / self.clusters, link + ENTROPY_WEIGHT * entropy)
+        h, _ = stack("pooled", self.width, x.reshape(real.size, -1) / sums.mean_size, pooled)
+        layers = tuple(early) if self.shortcut else ()
+        readouts = (sums.wiring.readout(layer, values) for layer, values in enumerate(layers))
+        vectors = jnp.hstack([pooled.total(h) / self.clusters, *readouts])
+        return Embedding(vectors, link + ENTROPY_WEIGHT * entropy, layers)
 
 
 def _sparse_sums(graph: jraph.GraphsTuple) -> Sums:
@@ -103,10 +107,13 @@ def _dense_sums(adjacency: Array, mask: Array, mean_size: float) -> Sums:
     def neighbours(h: Nodes) -> Nodes:
         return (adjacency @ split(h)).reshape(h.shape)
 
+    def total(h: Nodes) -> Array:
+        return jnp.einsum("gn,gnw->gw", weights, split(h))
+
     return Sums(
-        wiring=Wiring(neighbours, lambda layer: weights.ravel()),
+        wiring=Wiring(neighbours, lambda _: weights.ravel(), lambda _, h: total(h) / mean_size),
         mean_size=mean_size,
         neighbours=neighbours,
-        total=lambda h: jnp.einsum("gn,gnw->gw", weights, split(h)),
+        total=total,
         contract=lambda s, z: jnp.einsum("gn,gnk,gnw->gkw", weights, split(s), split(z)),
     )

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import jraph
 
 from jaxsemi.models.norm import BatchNorm
-from jaxsemi.models.view import Embedding, FoldedView, Linear, messages, on_nodes, readout
+from jaxsemi.models.view import Embedding, FoldedView, Linear, messages, on_nodes, read_out
 
 
 class GCN(FoldedView):
@@ -18,11 +18,11 @@ class GCN(FoldedView):
     @nn.compact
     def __call__(self, graph: jraph.GraphsTuple, train: bool) -> Embedding:
         graph = on_nodes(graph)  # a layer also sees degrees one step further: colours do not do
-        h, [level], readouts = graph.nodes, graph.globals.levels, []
+        h, [level], layers = graph.nodes, graph.globals.levels, []
         scale = jax.lax.rsqrt(1 + level.neighbours @ jnp.ones((len(h), 1)))
-        for layer in range(self.layers):
+        for _ in range(self.layers):
             h = scale * h
             h = Linear(self.width, bias=False)(scale * (h + messages(graph, h)))
             h = nn.relu(BatchNorm()(h, level.multiplicity, train))
-            readouts.append(readout(graph, layer, h))
-        return Embedding(jnp.concatenate(readouts, axis=1))
+            layers.append(h)
+        return read_out(graph, layers)

@@ -1,11 +1,10 @@
 """The graph isomorphism network (Xu, Hu, Leskovec and Jegelka, 2019)."""
 
 import flax.linen as nn
-import jax.numpy as jnp
 import jraph
 
 from jaxsemi.models.norm import BatchNorm
-from jaxsemi.models.view import Embedding, FoldedView, Linear, messages, passed_on, readout
+from jaxsemi.models.view import Embedding, FoldedView, Linear, messages, passed_on, read_out
 
 
 class GIN(FoldedView):
@@ -16,11 +15,11 @@ class GIN(FoldedView):
 
     @nn.compact
     def __call__(self, graph: jraph.GraphsTuple, train: bool) -> Embedding:
-        h, readouts = graph.nodes, []
+        h, layers = graph.nodes, []
         for layer in range(self.layers):
             h = Linear(self.width, bias=False)(h + messages(graph, h))
             h = nn.relu(BatchNorm()(h, graph.globals.level(layer).multiplicity, train))
             h = nn.relu(Linear(self.width)(h))
-            readouts.append(readout(graph, layer, h))
+            layers.append(h)
             h = passed_on(graph, layer, h)
-        return Embedding(jnp.concatenate(readouts, axis=1))
+        return read_out(graph, layers)

@@ -1,4 +1,4 @@
-"""Any view becomes a classifier: embedded inputs before it, and a linear head after."""
+"""Any view becomes a classifier: embedded inputs before it, and a head after."""
 
 import inspect
 from collections.abc import Sequence
@@ -11,9 +11,13 @@ import jraph
 from jaxtyping import Array, Float
 
 from jaxsemi.errors import InputError
+from jaxsemi.graphs.batches import PADDING
 from jaxsemi.graphs.encoding import UNKNOWN
+from jaxsemi.models.norm import BatchNorm
 from jaxsemi.models.view import Embedding, FoldedView, Linear, Lookup, on_nodes
 from jaxsemi.records import stored
+
+DROPOUT = 0.5  # of the embedding; dropping nodes or edges would undo the folding
 
 type TokenTables = Float[Array, "tokens views width"]
 
@@ -29,9 +33,11 @@ class Params(NamedTuple):
 
 
 class Forward(NamedTuple):
-    log_p: Float[Array, "views graphs classes"]
+    scores: Float[Array, "views graphs outputs"]  # logits, or standardised measurements
+    calm: Float[Array, "views graphs outputs"]  # the same without dropout
     embeddings: tuple[Float[Array, "graphs width"], ...]
     penalty: Float[Array, "graphs"]
+    layers: tuple[tuple[Array, ...], ...]  # of each view, as in `Embedding`
 
 
 class Networks(nn.Module):
@@ -41,8 +47,9 @@ class Networks(nn.Module):
     """
 
     views: Sequence[nn.Module]
-    classes: int
+    outputs: tuple[int, ...]
     width: int
+    normalised: bool = True
 
     @property
     def folds(self) -> bool:
@@ -50,13 +57,23 @@ class Networks(nn.Module):
 
     @nn.compact
     def __call__(self, batch: jraph.GraphsTuple, rows: TokenTables, train: bool) -> Forward:
-        logits, vectors, penalty = [], [], jnp.zeros(len(batch.n_node))
+        scores, vectors, layers, penalty = [], [], [], jnp.zeros(len(batch.n_node))
+        real = (batch.globals.index != PADDING).astype(float)
         for v, view in enumerate(self.views):
             embedding = _call(view, self._embed(batch, rows[:, v], f"attributes_{v}"), train)
-            logits.append(Linear(self.classes, name=f"head_{v}")(embedding.vectors))
+            scores.append(self._head(v, embedding.vectors, real, train))
             vectors.append(embedding.vectors)
+            layers.append(embedding.layers)
             penalty += embedding.penalty
-        return Forward(nn.log_softmax(jnp.stack(logits)), tuple(vectors), penalty)
+        noisy, calm = jnp.stack(scores, axis=1)
+        return Forward(noisy, calm, tuple(vectors), penalty, tuple(layers))
+
+    def _head(self, v: int, x: Array, real: Array, train: bool) -> Array:
+        """Sums over nodes are positive and heavy-tailed. Left so, they swamp a graph's size."""
+        if self.normalised:
+            x = BatchNorm(name=f"head_norm_{v}")(jnp.arcsinh(x), real, train)
+        both = jnp.stack([nn.Dropout(DROPOUT, deterministic=not train)(x), x])
+        return Linear(sum(self.outputs), name=f"head_{v}")(both)
 
     def _embed(self, batch: jraph.GraphsTuple, table: Array, name: str) -> jraph.GraphsTuple:
         features = batch.nodes

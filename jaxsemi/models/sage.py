@@ -17,6 +17,7 @@ class Wiring(NamedTuple):
 
     neighbour_sum: Callable[[Nodes], Nodes]
     weights: Callable[[int], Float[Array, "rows"]]  # of a layer's rows, in its norm
+    readout: Callable[[int, Nodes], Array]
     passed_on: Callable[[int, Nodes], Nodes] = lambda layer, h: h
 
     @classmethod
@@ -24,6 +25,7 @@ class Wiring(NamedTuple):
         return cls(
             neighbour_sum=partial(messages, graph),
             weights=lambda layer: graph.globals.level(layer).multiplicity,
+            readout=partial(readout, graph),
             passed_on=partial(passed_on, graph),
         )
 
@@ -37,11 +39,14 @@ class SageStack(nn.Module):
     widths: tuple[int, int, int]
 
     @nn.compact
-    def __call__(self, h: Nodes, wiring: Wiring, train: bool) -> Nodes:
+    def __call__(self, h: Nodes, wiring: Wiring, train: bool) -> tuple[Nodes, list[Array]]:
+        """The last layer, and each one before its norm."""
+        layers = []
         for layer, width in enumerate(self.widths):
             h = Linear(width)(h) + Linear(width, bias=False)(wiring.neighbour_sum(h))
-            h = wiring.passed_on(layer, BatchNorm()(nn.relu(h), wiring.weights(layer), train))
-        return h
+            layers.append(h := nn.relu(h))
+            h = wiring.passed_on(layer, BatchNorm()(h, wiring.weights(layer), train))
+        return h, layers
 
 
 class GraphSAGE(FoldedView):
@@ -51,5 +56,5 @@ class GraphSAGE(FoldedView):
 
     @nn.compact
     def __call__(self, graph: jraph.GraphsTuple, train: bool) -> Embedding:
-        h = SageStack((self.width, self.width, self.width))(graph.nodes, Wiring.of(graph), train)
-        return Embedding(readout(graph, -1, h))
+        h, _ = SageStack((self.width,) * 3)(graph.nodes, Wiring.of(graph), train)
+        return Embedding(readout(graph, -1, h), layers=(h,))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import flax.linen as nn
+import jax.numpy as jnp
 import jraph
 from jaxtyping import Array, Float
 
@@ -18,6 +19,7 @@ INITIALISER = nn.initializers.variance_scaling(1 / 3, "fan_in", "uniform")  # as
 class Embedding(NamedTuple):
     vectors: Float[Array, "graphs width"]
     penalty: Float[Array, "graphs"] | float = 0.0  # the view's own loss, added in every phase
+    layers: tuple[Nodes, ...] = ()  # whose readouts are the last columns of the vectors
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,12 @@ def passed_on(graph: jraph.GraphsTuple, layer: int, h: Nodes) -> Any:
 def readout(graph: jraph.GraphsTuple, layer: int, h: Nodes) -> Float[Array, "graphs width"]:
     """The sum over each graph's nodes, divided by the training set's mean graph size."""
     return graph.globals.level(layer).readout @ h / graph.globals.mean_size
+
+
+def read_out(graph: jraph.GraphsTuple, layers: list[Nodes]) -> Embedding:
+    """The readouts of all layers, side by side."""
+    vectors = jnp.hstack([readout(graph, layer, h) for layer, h in enumerate(layers)])
+    return Embedding(vectors, layers=tuple(layers))
 
 
 def _messages(graph: jraph.GraphsTuple, level: Level, h: Nodes) -> Lookup:

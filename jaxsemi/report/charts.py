@@ -7,6 +7,8 @@ from jaxtyping import Float, Int
 from sklearn.decomposition import PCA
 
 from jaxsemi.diagnostics.findings import Findings
+from jaxsemi.structure.block import take
+from jaxsemi.targets.measurements import Measurements
 
 MAX_DOTS = 1500  # of unlabelled graphs; labelled ones get a third as many
 
@@ -23,11 +25,33 @@ class Map(NamedTuple):
     points: Points
 
 
+class Parity(NamedTuple):
+    """Predicted against measured, on one scale."""
+
+    graphs: Int[np.ndarray, "points"]
+    points: Points
+    ticks: np.ndarray  # the values of evenly spaced grid lines
+
+
+def parity(found: Findings) -> Parity:
+    kind, rows = found.target.kind, found.sample.rows[:MAX_DOTS]
+    assert isinstance(kind, Measurements)
+    pairs = np.hstack(
+        [kind.regressand(found.sample.values[:MAX_DOTS]), kind.latent(found.held_out[rows])]
+    )
+    lines, ticks = curves(pairs * kind.spread + kind.centre)
+    return Parity(
+        rows,
+        np.column_stack([1 - lines[0, :, 1], lines[1, :, 1]]),
+        10**ticks if kind.log else ticks,
+    )
+
+
 def curves(values: Float[np.ndarray, "epochs *series"]) -> Curves:
     """Lines over the epochs, between round numbers."""
     series = np.asarray(values, float).reshape(len(values), -1).T
     low, high = series.min(), series.max()
-    rough = max((high - low) / 4, abs(high) / 100, 0.01)
+    rough = max((high - low) / 4, abs(high) / 100) or 0.01
     steps = 10 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10])
     step = steps[steps >= rough][0]
     top = max(np.ceil(high / step - 1e-4), 1)
@@ -42,7 +66,11 @@ def embedding_map(found: Findings, marked: np.ndarray) -> Map:
     unlabelled = rng.permutation(np.flatnonzero(~found.target.known))[:MAX_DOTS]
     labelled = rng.permutation(np.flatnonzero(found.target.known))[: MAX_DOTS // 3]
     graphs = np.concatenate([np.union1d(unlabelled, marked).astype(int), labelled])
-    vectors = found.embeddings[graphs].astype(float)
+    vectors, structure = found.fit.prediction.embeddings, found.task.structure
+    dense = isinstance(vectors, np.ndarray)
+    vectors = (
+        vectors[graphs] if dense else structure.model.embed(take(structure.features[0], graphs))
+    ).astype(float)
     # arcsinh keeps a few huge graphs from squeezing the others into a corner.
     points = principal_plane(np.arcsinh((vectors - vectors.mean(0)) / (vectors.std(0) + 1e-9)))
     return Map(graphs, centred(points, np.ptp(points, axis=0)))

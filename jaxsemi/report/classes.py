@@ -26,7 +26,8 @@ class ClassCounts(NamedTuple):
 def count_classes(found: Findings) -> ClassCounts:
     known = found.target.known
     labelled, predicted = _labelled_and_predicted(found)
-    said = {name: p.argmax(1)[~known] for name, p in found.views.items() if not known.all()}
+    views = {name: outputs[found.column] for name, outputs in found.fit.prediction.views.items()}
+    said = {name: p.argmax(1)[~known] for name, p in views.items() if not known.all()}
     confusion = np.zeros((len(labelled),) * 2, int)
     np.add.at(confusion, (found.target.observed, found.held_out[known].argmax(1)), 1)
     return ClassCounts(
@@ -56,5 +57,5 @@ def _labelled_and_predicted(found: Findings) -> tuple[Counts, Counts]:
     known, classes = found.target.known, found.target.kind.width
     return (
         np.bincount(found.target.observed, minlength=classes),
-        np.bincount(found.probabilities.argmax(1)[~known], minlength=classes),
+        np.bincount(found.outputs.argmax(1)[~known], minlength=classes),
     )

@@ -1,64 +1,55 @@
-"""A picture of one graph: a structural formula, or nodes and links."""
+"""What the page's script needs to draw one graph: a structural formula, or nodes and links."""
 
-from base64 import b64encode
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
-from jaxtyping import Float
 from scipy.sparse.csgraph import shortest_path
-from scipy.spatial.distance import cdist
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.report.charts import Points, centred, principal_plane
+from jaxsemi.data.molecules import depiction
+from jaxsemi.diagnostics.explanations import node_ids
 
-MAX_NODES = 120
-
-
-class Formula(NamedTuple):
-    uri: str
-
-
-class Diagram(NamedTuple):
-    nodes: Points
-    links: Float[np.ndarray, "links 2 2"]
+MAX_NODES, MAX_LINKS = 80, 200
+_STEREO = np.array(["", "R", "S", "", ""])
+_BOND_LINES = {2: 2, 3: 3, 12: 1.5}  # by RDKit's number of the type
 
 
-def draw(graphs: GraphSet, index: int) -> Formula | Diagram:
-    """Of a large graph, only the nodes nearest to its best connected one are drawn."""
-    if graphs.smiles is not None and graphs.sizes[index] <= MAX_NODES:
-        return _formula(graphs.smiles[index])
-    nodes = slice(*graphs.offsets[index : index + 2])
-    adjacency = graphs.adjacency[nodes, nodes]
-    hops = shortest_path(adjacency, "D", indices=graphs.degrees[nodes].argmax())
-    kept = np.argsort(hops, kind="stable")[:MAX_NODES]
-    adjacency = adjacency[kept][:, kept]
-    points = _layout(adjacency)
-    return Diagram(points, points[np.column_stack(sp.triu(adjacency).coords)])
+def drawing(
+    graph: GraphSet, directed: bool, importance: np.ndarray | None = None
+) -> dict[str, Any]:
+    """Of a large graph, the nodes nearest to its most important one, and the heaviest links.
 
-
-def _formula(smiles: str) -> Formula:
-    from rdkit import Chem, rdBase
-    from rdkit.Chem.Draw import rdMolDraw2D
-
-    canvas = rdMolDraw2D.MolDraw2DSVG(240, 180)
-    canvas.drawOptions().bondLineWidth = 1.4
-    with rdBase.BlockLogs():
-        canvas.DrawMolecule(Chem.MolFromSmiles(smiles))
-    canvas.FinishDrawing()
-    svg = canvas.GetDrawingText().encode()
-    return Formula(f"data:image/svg+xml;base64,{b64encode(svg).decode()}")
-
-
-def _layout(adjacency: sp.csr_array) -> Points:
-    """Stress majorisation: each node moves to where the others, by their hops, would have it."""
-    hops = shortest_path(adjacency, "D")
-    hops = np.minimum(hops, hops[np.isfinite(hops)].max() + 1)  # loose parts stay in sight
-    weights = np.divide(1, hops**2, out=np.eye(len(hops)), where=hops > 0)
-    jitter = np.random.default_rng(0).normal(0, 0.05, (len(hops), 2))  # parts nodes that are twins
-    points = principal_plane(hops) / np.sqrt(len(hops)) + jitter
-    for _ in range(100):
-        push = weights * hops / (cdist(points, points) + 1e-9)
-        wanted = (weights - push) @ points + push.sum(1, keepdims=True) * points
-        points = wanted / weights.sum(1, keepdims=True)
-    return centred(points, np.ptp(points, axis=0).max())
+    A link is its two ends and a width. The script lays out whatever has no positions.
+    """
+    size, kept = int(graph.sizes[0]), np.arange(graph.sizes[0])
+    if size > MAX_NODES:
+        centre = (graph.degrees if importance is None else np.abs(importance)).argmax()
+        kept = np.argsort(shortest_path(graph.adjacency, "D", indices=centre), kind="stable")[
+            :MAX_NODES
+        ]
+    place = np.full(size, -1)
+    place[kept] = np.arange(len(kept))
+    found: dict[str, Any] = {
+        "size": size,
+        "nodes": kept,
+        "names": node_ids(graph)[kept].astype(str),
+    }
+    if graph.smiles is not None and size <= MAX_NODES:
+        assert graph.edge_labels is not None and graph.stereo is not None
+        (points, symbols), atoms = depiction(graph.smiles[0]), node_ids(graph)
+        ends = np.column_stack(graph.adjacency.tocoo().coords)
+        lines = [_BOND_LINES.get(kind, 1) for kind in graph.edge_labels.tolist()]
+        marks = [symbols[atom] for atom in atoms]
+        found |= {
+            "points": points[atoms].round(2),
+            "symbols": marks,
+            "stereo": _STEREO[graph.stereo],
+        }
+        return found | {"links": np.column_stack([ends, lines])[ends[:, 0] < ends[:, 1]]}
+    ends, values = graph.arcs if directed else graph.arcs.undirected()
+    inside = np.flatnonzero((place[ends] >= 0).all(1))
+    weights = np.abs(values[inside, 0]) if values.shape[1] else np.zeros(len(inside))
+    widths = np.sqrt(weights / (weights.max(initial=0) or 1)).round(2)
+    heaviest = np.lexsort((place[ends[inside]].min(1), -weights))[:MAX_LINKS]
+    links = np.column_stack([place[ends[inside]], widths])[heaviest]
+    return found | {"links": links, "directed": directed, "cut": len(links) < len(ends)}

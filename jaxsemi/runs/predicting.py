@@ -1,18 +1,25 @@
-"""`jaxsemi predict`: graphs pass through a model a chunk at a time, into tables."""
+"""`jaxsemi predict` and `explain`: graphs pass through a model a chunk at a time, into tables."""
 
 import filecmp
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.data.tables import WriteRows, table_writer
+from jaxsemi.data.tables import WriteRows, rows_of, table_writer
+from jaxsemi.diagnostics import tables
+from jaxsemi.diagnostics.explanations import explain
 from jaxsemi.errors import InputError
 from jaxsemi.files import atomic
-from jaxsemi.methods.model import report_unknown, report_unusable
-from jaxsemi.methods.storage import load_model
-from jaxsemi.runs import tables
+from jaxsemi.methods.model import Model, report_unknown, report_unusable
+from jaxsemi.methods.storage import load_model, model_file
+from jaxsemi.runs.folder import OUTPUTS, RECORD
+
+# For some graphs: a main table, a second one, and how many of their labels the model never met.
+type Work = Callable[[GraphSet], tuple[tables.Columns, tables.Columns, int]]
 
 
 def predict_run(
@@ -21,23 +28,84 @@ def predict_run(
     out: Path,
     embeddings: Path | None = None,
     overwrite: bool = False,
+    inputs: Sequence[Path] = (),
 ) -> int:
     """`jaxsemi predict`. Returns the number of graphs. If anything fails, no file is changed."""
-    model, count, unknown, unusable = load_model(run), 0, 0, Counter[str]()
+    model = load_model(run)
     if embeddings:
         tables.require_embeddings(model.method)
+    work = partial(_predicted, model, embeddings is not None)
+    return _write(work, chunks, _checked(run, inputs, out, embeddings), overwrite)
+
+
+def explain_run(
+    run: Path,
+    chunks: Iterable[GraphSet],
+    out: Path,
+    totals: Path | None = None,
+    overwrite: bool = False,
+    inputs: Sequence[Path] = (),
+) -> int:
+    """`jaxsemi explain`, likewise."""
+    return _write(
+        partial(_explained, load_model(run)), chunks, _checked(run, inputs, out, totals), overwrite
+    )
+
+
+def _predicted(model: Model, embed: bool, graphs: GraphSet) -> tuple:
+    said = model.predict(graphs, embed)
+    vectors = tables.embeddings(graphs, said.embeddings) if embed else {}
+    return tables.predictions(model, graphs, said), vectors, said.unknown
+
+
+def _explained(model: Model, graphs: GraphSet) -> tuple:
+    found, usable = explain(model, seen := model.conformed(graphs)), graphs.usable.any()
+    seen = replace(seen, ids=graphs.ids[graphs.usable]) if usable else seen
+    both = tables.contributions(model, seen, found), tables.totals(model, seen, found)
+    return *(
+        {name: column[: None if usable else 0] for name, column in table.items()} for table in both
+    ), 0
+
+
+def _checked(run: Path, inputs: Sequence[Path], *outs: Path | None) -> list[Path | None]:
+    """Not even --overwrite may replace an input, the model or the rest of its run."""
+    model = model_file(run).resolve()
+    of_run = [model.with_name(name) for name in (RECORD, *OUTPUTS)] * model.with_name(
+        RECORD
+    ).exists()
+    taken = {model, *of_run, *(Path(path).resolve() for path in inputs)}
+    for path in map(Path, filter(None, outs)):
+        if str(path) == "-":
+            raise InputError(
+                "A table cannot go to -, as it is written whole or not at all. Name a file."
+            )
+        if path.resolve() in taken or path.is_dir():
+            raise InputError(
+                f"{path} is a folder, an input, another output or a part of the run. Name another file."
+            )
+        taken.add(path.resolve())
+    return [path and Path(path) for path in outs]
+
+
+def _write(
+    work: Work, chunks: Iterable[GraphSet], paths: list[Path | None], overwrite: bool
+) -> int:
+    count, unknown, unusable = 0, 0, Counter[str]()
     writers: dict[Path, WriteRows] = {}
     with ExitStack() as files:
         for graphs in chunks:
-            said = model.predict(graphs, embed=embeddings is not None)
-            parts = {embeddings: tables.embeddings(graphs, said.embeddings)} if embeddings else {}
-            for path, columns in (parts | {out: tables.predictions(model, graphs, said)}).items():
-                if path not in writers:
-                    temporary = files.enter_context(_new_or_same(Path(path), overwrite))
+            *parts, new = work(graphs)
+            for path, columns in zip(paths, parts, strict=True):
+                if path and path not in writers:
+                    temporary = files.enter_context(_new_or_same(path, overwrite))
                     writers[path] = files.enter_context(table_writer(temporary, list(columns)))
-                writers[path](tables.rows(columns))
-            count, unknown = count + len(graphs), unknown + said.unknown
-            unusable += graphs.unusable
+                if path:
+                    writers[path](rows_of(columns))
+            count, unknown, unusable = (
+                count + len(graphs),
+                unknown + new,
+                unusable + graphs.unusable,
+            )
     report_unusable(unusable)
     report_unknown(unknown)
     return count

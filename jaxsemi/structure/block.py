@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+import scipy.sparse as sp
+from jaxtyping import Int
 
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.structure.kernels import Kernel, Matrix
@@ -16,6 +18,24 @@ class Transformer(Protocol):
 
     def transform(self, graphs: GraphSet, earlier: Features) -> Any: ...
 
+    def to_nodes(self, graphs: GraphSet, parts: Any) -> np.ndarray:
+        """Share out among the nodes what each column adds to each graph's score, as far as it can."""
+
+
+class Holders(NamedTuple):
+    """Which nodes a dense block's columns stand for."""
+
+    group: Int[np.ndarray, "columns"]
+    claims: Any  # nodes x groups, dense or sparse: no claim is negative
+
+    def share_out(self, graphs: GraphSet, parts: Matrix) -> np.ndarray:
+        """What no node of a graph has a claim on is left over."""
+        claims, owners = sp.coo_array(self.claims), graphs.graph_of_node
+        due, totals = np.zeros((2, len(graphs), claims.shape[1]))
+        np.add.at(due.T, self.group, parts.T)
+        np.add.at(totals, places := (owners[claims.row], claims.col), claims.data)
+        return np.bincount(claims.row, claims.data * due[places] / totals[places], len(owners))
+
 
 class Block(NamedTuple):
     name: str
@@ -26,6 +46,7 @@ class Block(NamedTuple):
     prior: float  # the kernel's weight, before any label is seen
     selectable: bool = False  # a single column means something, and may get a kernel to itself
     outlines: bool = False  # a graph that lies far out here is unfamiliar
+    extra: str = ""  # it is left out unless the labels show that this, of `EXTRAS`, matters
 
 
 def take(features: Features, rows: np.ndarray) -> Features:

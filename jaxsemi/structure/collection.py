@@ -3,11 +3,22 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from jaxtyping import Bool
+from jaxtyping import Bool, UInt64
 
+from jaxsemi.data.arcs import Direction
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.structure.block import Block, Features, Transformer
-from jaxsemi.structure.features import attributes, counts, diffusion, shape, subtrees
+from jaxsemi.structure.block import Block, Features, Transformer, take
+from jaxsemi.structure.copies import copy_keys
+from jaxsemi.structure.features import (
+    attributes,
+    counts,
+    diffusion,
+    edges,
+    properties,
+    shape,
+    stereo,
+    subtrees,
+)
 from jaxsemi.structure.novelty import Outliers
 
 # A block may build on those before it. Their priors were tuned on the sets that the docs name.
@@ -21,6 +32,16 @@ BLOCKS = [
     counts.COUNTS,
     attributes.MOMENTS,
     attributes.FOURIER,
+    properties.DESCRIPTORS,
+    properties.DESCRIPTOR_TRENDS,
+    properties.SURFACES,
+    properties.COLUMNS,
+    properties.COLUMN_TRENDS,
+    edges.EDGE_MOMENTS,
+    edges.EDGE_VALUES,
+    edges.BACKBONE,
+    edges.FLOW,
+    stereo.STEREO,
 ]
 
 
@@ -30,21 +51,25 @@ class Collection(NamedTuple):
     blocks: list[Block]  # those that apply
     transformers: dict[str, Transformer]
     features: Features
+    keys: UInt64[np.ndarray, "graphs"]  # equal for copies, and otherwise as good as random
     outliers: Outliers
     unfamiliar: Bool[np.ndarray, "graphs"]
+    given: tuple[str, ...]  # extras that the user has asked for
 
     @classmethod
     def of(cls, graphs: GraphSet) -> Self:
-        """Study graphs that each have a node. Their labels are not read."""
+        """Study graphs that each have a node. Copies count once, and labels are not read."""
+        _, first, inverse, _ = np.unique_all(keys := copy_keys(graphs))
+        distinct, copy_of = graphs[np.sort(first)], np.argsort(np.argsort(first))[inverse]
         transformers: dict[str, Any] = {}
         features: Features = {}
         for block in BLOCKS:
-            if fitted := block.fit(graphs, features):
+            if fitted := block.fit(distinct, features):
                 transformers[block.name], features[block.name] = fitted
-        blocks = [
-            block for block in BLOCKS if block.name in features and features[block.name].shape[1]
-        ]
+        blocks = [b for b in BLOCKS if b.name in features and features[b.name].shape[1]]
         outline = tuple(block.name for block in blocks if block.outlines)
         depths = transformers["subtrees"].colouring.depths
-        outliers = Outliers.fit(features, graphs.sizes, outline, depths)
-        return cls(blocks, transformers, features, *outliers)
+        outliers, unfamiliar = Outliers.fit(features, distinct.sizes, outline, depths)
+        features = features if distinct is graphs else take(features, copy_of)
+        given = ("direction",) * (graphs.direction == Direction.GIVEN)
+        return cls(blocks, transformers, features, keys, outliers, unfamiliar[copy_of], given)

@@ -14,6 +14,7 @@ type Matrix = Float[np.ndarray, "graphs columns"]
 type Gram = Float[np.ndarray, "a b"]
 
 ROWS_AT_ONCE = 1024
+PATH_STEPS = 4  # the error that more would mend goes to the remainder
 
 
 @stored("tanimoto_kernel")
@@ -24,11 +25,28 @@ class Tanimoto(NamedTuple):
         cosine = cosines(a, b)
         return np.divide(cosine, 2 - cosine, out=cosine)
 
+    def diagonal(self, a: sp.csr_array) -> np.ndarray:
+        return np.ones(a.shape[0])
+
+    def parts(self, a: sp.csr_array, b: sp.csr_array, pulls: Gram) -> sp.csr_array:
+        """The sum over b of pull * kernel, by column of a. Here each shared token has an equal part."""
+        lengths = np.outer(*(np.sqrt(np.diff(x.indptr).clip(1)) for x in (a, b)))
+        each = (pulls / ((2 - cosines(a, b)) * lengths)).astype(np.float32)
+        used, places = np.unique_inverse(a.indices)
+        sums = b[:, used].T.astype(np.float32) @ each.T
+        return sp.csr_array((sums[places, a.tocoo().row], a.indices, a.indptr), a.shape)
+
 
 @stored("linear_kernel")
 class Linear(NamedTuple):
     def __call__(self, a: Matrix, b: Matrix) -> Gram:
         return a.astype(np.float32) @ b.astype(np.float32).T
+
+    def diagonal(self, a: Matrix) -> np.ndarray:
+        return (a.astype(np.float32) ** 2).sum(1)
+
+    def parts(self, a: Matrix, b: Matrix, pulls: Gram) -> Matrix:
+        return a * (pulls @ b.astype(np.float64))
 
 
 @stored("radial_kernel", "rate")
@@ -39,6 +57,18 @@ class Radial(NamedTuple):
 
     def __call__(self, a: Matrix, b: Matrix) -> Gram:
         return np.exp(-self.rate * distances(a, b))
+
+    def diagonal(self, a: Matrix) -> np.ndarray:
+        return np.ones(len(a))
+
+    def parts(self, a: Matrix, b: Matrix, pulls: Gram) -> Matrix:
+        """Integrated gradients, along the line from the collection's median, which is at 0."""
+        a, b, slopes = a.astype(np.float64), b.astype(np.float64), np.zeros(a.shape)
+        for step in (np.arange(PATH_STEPS) + 0.5) / PATH_STEPS:
+            apart = distances(step * a, b) + 1e-3
+            weights = self.rate * pulls * np.exp(-self.rate * apart) / apart
+            slopes += weights @ b - weights.sum(1, keepdims=True) * step * a
+        return a * slopes / PATH_STEPS
 
 
 type Kernel = Tanimoto | Linear | Radial

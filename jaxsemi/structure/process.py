@@ -1,10 +1,12 @@
 """Gaussian-process regression on a weighted sum of kernels, with leave-one-out predictions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple, Self
+from itertools import batched
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import scipy.sparse as sp
 from jaxtyping import Float
 from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
 
@@ -15,7 +17,7 @@ from jaxsemi.structure.kernels import Gram, Kernel, chunks
 type Scores = Float[np.ndarray, "graphs outputs"]
 
 LANDMARKS = 4096  # an exact fit to this many takes seconds
-NOISE_PRIOR = 0.5  # half of the targets' variance
+DEVIATION_LANDMARKS = 1024  # bounds the size of a model, and the time for an interval
 PRIOR_WIDTH = 0.8  # of the log weights: a few dozen labels may halve or double one
 LOG_WEIGHT_BOUNDS = (-5, 4)
 
@@ -30,7 +32,14 @@ class Term(NamedTuple):
         return self.kernel(a[self.block], b[self.block])
 
 
-@stored("gaussian_process", "landmarks terms noise coefficients")
+class LeftOut(NamedTuple):
+    """What a process says of each graph that it was fitted to, without that graph's label."""
+
+    scores: Scores
+    deviations: Float[np.ndarray, "graphs"]
+
+
+@stored("gaussian_process", "landmarks terms noise coefficients whitener")
 class Process(NamedTuple):
     """scores(x) = k(x, landmarks) @ coefficients, with k = 1 + the weighted sum of the terms."""
 
@@ -38,41 +47,95 @@ class Process(NamedTuple):
     terms: tuple[Term, ...]
     noise: float
     coefficients: Float[np.ndarray, "landmarks outputs"]
+    whitener: Float[np.ndarray, "first first"] | None = None  # of the first landmarks' Gram matrix
 
     @classmethod
     def fit(
-        cls, features: Features, targets: Scores, terms: tuple[Term, ...], noise: float
-    ) -> tuple[Self, Scores]:
-        """The process, and its leave-one-out scores.
+        cls,
+        features: Features,
+        targets: Scores,
+        terms: tuple[Term, ...],
+        noise: float,
+        near: sp.csr_array | None = None,
+    ) -> tuple[Self, LeftOut]:
+        """The first graphs become the landmarks. If they are all there is, the fit is exact.
 
-        The first graphs become the landmarks. If they are all there is, the fit is exact.
+        A graph is left out together with those in its row of `near`, which includes itself.
         """
-        landmarks = take(features, np.arange(len(targets))[:LANDMARKS])
-        gram = _gram(landmarks, landmarks, terms)
+        used = {term.block: features[term.block] for term in terms}
+        landmarks = take(used, np.arange(len(targets))[:LANDMARKS])
+        gram = gram_of(landmarks, landmarks, terms)
         if len(targets) <= LANDMARKS:
             inverse, _ = _invert(gram + noise * np.eye(len(gram)))
-            coefficients = inverse @ targets
-            residuals = coefficients / inverse.diagonal()[:, None]
+            coefficients, variances = inverse @ targets, 1 / inverse.diagonal()
+            residuals = coefficients * variances[:, None]
+            for i, others in _crowds(near):
+                own = np.linalg.solve(inverse[np.ix_(others, others)], others == i)
+                residuals[i], variances[i] = own @ coefficients[others], own[others == i][0]
         else:
-            rows = partial(_gram, b=landmarks, terms=terms)
+            rows = partial(gram_of, b=landmarks, terms=terms)
             gram += 0.01 * np.eye(LANDMARKS)  # equal landmarks would make it singular
-            coefficients, residuals = _regress(rows, features, targets, noise * gram)
-        return cls(landmarks, terms, noise, coefficients), targets - residuals
+            coefficients, residuals = _regress(rows, features, targets, noise * gram, near)
+            variances = np.ones(len(targets))
+        return cls(landmarks, terms, noise, coefficients), LeftOut(
+            targets - residuals, variances**0.5
+        )
 
-    def scores(self, features: Features) -> Scores:
-        parts = (take(features, rows) for rows in chunks(np.arange(row_count(features))))
-        return np.vstack([_gram(p, self.landmarks, self.terms) @ self.coefficients for p in parts])
+    def with_deviations(self) -> Self:
+        """Able to say how unsure it is, as far as its first landmarks show."""
+        first = take(self.landmarks, np.arange(len(self.coefficients))[:DEVIATION_LANDMARKS])
+        root = self._root(first)
+        return self._replace(
+            whitener=solve_triangular(root, np.eye(len(root)), lower=True).astype(np.float32)
+        )
+
+    def predict(self, features: Features) -> tuple[Scores, np.ndarray]:
+        """The scores, and the standard deviations of labels around them, or else ones."""
+        scores, variances = [], np.ones(row_count(features))
+        for rows in chunks(np.arange(row_count(features))):
+            gram = gram_of(part := take(features, rows), self.landmarks, self.terms)
+            scores.append(gram @ self.coefficients)
+            if self.whitener is not None:
+                known = ((gram[:, : len(self.whitener)] @ self.whitener.T) ** 2).sum(1)
+                variances[rows] = (_diagonal(part, self.terms) - known).clip(0) + self.noise
+        return np.vstack(scores), variances**0.5
 
     def covariance(self, features: Features) -> Gram:
         """The covariance of the scores of some graphs, given the landmarks' labels."""
-        gram = _gram(self.landmarks, self.landmarks, self.terms)
-        root = cholesky(gram + self.noise * np.eye(len(gram)), lower=True)
-        known = solve_triangular(root, _gram(self.landmarks, features, self.terms), lower=True)
-        return _gram(features, features, self.terms) - known.T @ known
+        cross = gram_of(self.landmarks, features, self.terms)
+        known = solve_triangular(self._root(self.landmarks), cross, lower=True)
+        return gram_of(features, features, self.terms) - known.T @ known
+
+    def parts(self, features: Features, aims: Scores) -> Iterator[tuple[str, Any]]:
+        """For each term's block, what each of its columns adds to each graph's aim @ scores."""
+        pulls = aims @ self.coefficients.T
+        for block, kernel, weight in self.terms:
+            yield block, kernel.parts(features[block], self.landmarks[block], weight * pulls)  # type: ignore[arg-type]
+
+    def _root(self, features: Features) -> Gram:
+        gram = gram_of(features, features, self.terms)
+        return cholesky(gram + self.noise * np.eye(len(gram)), lower=True)
+
+
+def similarities(a: Features, b: Features, terms: tuple[Term, ...]) -> Gram:
+    """The kernel as a correlation: 1 for copies."""
+    lengths = (np.sqrt(_diagonal(x, terms) - 1) for x in (a, b))
+    return (gram_of(a, b, terms) - 1) / np.outer(*lengths)
+
+
+def _diagonal(features: Features, terms: tuple[Term, ...]) -> np.ndarray:
+    return 1 + np.sum([t.weight * t.kernel.diagonal(features[t.block]) for t in terms], axis=0)
+
+
+def _crowds(near: sp.csr_array | None) -> Iterator[tuple[int, np.ndarray]]:
+    """Each graph that is near to others, and all of them."""
+    if near is not None:
+        for i in np.flatnonzero(np.diff(near.indptr) > 1).tolist():
+            yield i, near.indices[near.indptr[i] : near.indptr[i + 1]]
 
 
 def most_probable(
-    features: Features, targets: Scores, priors: tuple[Term, ...]
+    features: Features, targets: Scores, priors: tuple[Term, ...], noise: float
 ) -> tuple[tuple[Term, ...], float]:
     """The terms with their most probable weights, and the noise, under log-normal priors."""
     from scipy.optimize import minimize  # slow to import, and not needed to predict
@@ -81,7 +144,7 @@ def most_probable(
     grams = [term.gram(features, features) for term in priors]
     parts = np.stack([*grams, np.eye(count)]).reshape(-1, count**2)
     scaled = targets * np.sqrt(count * outputs / (np.sum(targets**2) + 1e-9))
-    prior = np.log([*(term.weight for term in priors), NOISE_PRIOR])
+    prior = np.log([*(term.weight for term in priors), noise])
 
     def negative_log_posterior(logs: np.ndarray) -> tuple[float, np.ndarray]:
         inverse, log_determinant = _invert((np.exp(logs) @ parts).reshape(count, count) + 1)
@@ -96,7 +159,7 @@ def most_probable(
     return tuple(term._replace(weight=w) for term, w in zip(priors, weights, strict=True)), noise
 
 
-def _gram(a: Features, b: Features, terms: tuple[Term, ...]) -> Gram:
+def gram_of(a: Features, b: Features, terms: tuple[Term, ...]) -> Gram:
     total = np.ones((row_count(a), row_count(b)), np.float32)
     for term in terms:
         total += np.multiply(gram := term.gram(a, b), term.weight, out=gram)
@@ -111,7 +174,11 @@ def _invert(matrix: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 def _regress(
-    rows: Callable[[Features], Gram], features: Features, targets: Scores, penalty: np.ndarray
+    rows: Callable[[Features], Gram],
+    features: Features,
+    targets: Scores,
+    penalty: np.ndarray,
+    near: sp.csr_array | None,
 ) -> tuple[np.ndarray, Scores]:
     """Coefficients and leave-one-out residuals of every target on its kernel with the landmarks.
 
@@ -129,4 +196,16 @@ def _regress(
         kernel = rows(take(features, run))
         leverage = (solve_triangular(root, kernel.T, lower=True) ** 2).sum(0)
         residuals[run] = (targets[run] - kernel @ coefficients) / (1 - leverage[:, None])
+    for batch in batched(_crowds(near), 32, strict=False):
+        together = np.concatenate([others for _, others in batch])
+        kernel = rows(take(features, together))
+        errors, white = (
+            targets[together] - kernel @ coefficients,
+            solve_triangular(root, kernel.T, lower=True).T,
+        )
+        ends = np.cumsum([len(others) for _, others in batch])[:-1]
+        for (i, others), e, w in zip(
+            batch, np.split(errors, ends), np.split(white, ends), strict=True
+        ):
+            residuals[i] = np.linalg.solve(np.eye(len(w)) - w @ w.T, e)[others == i][0]
     return coefficients, residuals

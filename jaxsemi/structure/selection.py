@@ -1,4 +1,4 @@
-"""Forward selection of single columns, which a kernel on hundreds of columns would blur."""
+"""The kernel that the labels ask for: its weights, its optional blocks, and single columns."""
 
 from typing import NamedTuple
 
@@ -9,10 +9,12 @@ from jaxsemi.records import stored
 from jaxsemi.structure.block import Block, Features, side_by_side
 from jaxsemi.structure.kernels import Radial
 from jaxsemi.structure.process import Process, Scores, Term, most_probable
-from jaxsemi.targets.columns import Target
+from jaxsemi.targets.columns import Kind
 
 MOST = 3
 SPREAD = 0.7  # of a chosen column: two graphs then differ by about 1, as in the other blocks
+# What each extra must save, in leave-one-out log loss. The order of an edge's ends is often noise.
+EXTRA_COSTS = {"weights": -2.0, "direction": 4.0, "stereochemistry": 3.0}
 SELECTED = Term("selected", Radial(), 1.0)
 
 
@@ -34,10 +36,26 @@ class Choice(NamedTuple):
     terms: tuple[Term, ...]
     noise: float
     left_out: Scores
+    loss: float
 
 
-def choose_kernel(blocks: list[Block], features: Features, target: Target) -> Choice:
-    """The selected columns, usually none, and the kernel that goes with them. All is labelled.
+def choose_kernel(
+    blocks: list[Block], given: tuple[str, ...], features: Features, kind: Kind, values: np.ndarray
+) -> Choice:
+    """From labelled graphs. Extras that are not `given` join one by one, if they earn it."""
+
+    def with_extras(*extras: str) -> Choice:
+        return _select([b for b in blocks if b.extra in ("", *extras)], features, kind, values)
+
+    choice, offered = with_extras(*given), {block.extra for block in blocks} - set(given)
+    for extra, cost in EXTRA_COSTS.items():
+        if extra in offered and (wider := with_extras(*given, extra)).loss + cost < choice.loss:
+            choice, given = wider, (*given, extra)
+    return choice
+
+
+def _select(blocks: list[Block], features: Features, kind: Kind, values: np.ndarray) -> Choice:
+    """Forward selection of single columns, which a kernel on hundreds of them would blur.
 
     The best of many columns fits any labels a little. So it must lower the leave-one-out loss by
     more than it costs to name: the log of the number of columns.
@@ -45,22 +63,23 @@ def choose_kernel(blocks: list[Block], features: Features, target: Target) -> Ch
 
     def trial(selection: Selection) -> Choice:
         extended, more = selection.added_to(features), (SELECTED,) * (len(selection.columns) > 0)
-        kernel = most_probable(extended, regressand, priors + more)
-        return Choice(selection, *kernel, Process.fit(extended, regressand, *kernel)[1])
+        kernel = most_probable(extended, regressand, priors + more, kind.noise[0])
+        scores = Process.fit(extended, regressand, *kernel)[1].scores
+        naming = len(selection.columns) * (np.log(len(spread)) + 1)
+        return Choice(selection, *kernel, scores, kind.loss(scores, values) + naming)
 
     priors = tuple(Term(block.name, block.kernel, block.prior) for block in blocks)
     names = tuple(block.name for block in blocks if block.selectable)
     table = side_by_side(features, names).astype(np.float64)
     table -= table.mean(0)
     spread = table.std(0) + 1e-6
-    unexplained = regressand = target.kind.regressand(target.values)
+    unexplained = regressand = kind.regressand(values)
     choice = trial(Selection(names, np.empty(0, np.int64), np.empty(0, np.float32)))
     for _ in range(MOST):
         best = np.argmax(((table.T @ unexplained) ** 2).sum(1) / spread**2)
         scales = np.append(choice.selection.scales, np.float32(SPREAD / spread[best]))
         wider = trial(Selection(names, np.append(choice.selection.columns, best), scales))
-        before, after = (target.kind.loss(one.left_out, target.values) for one in (choice, wider))
-        if before - after < np.log(len(spread)) + 1:
+        if wider.loss > choice.loss:
             break
         choice, unexplained = wider, regressand - wider.left_out
     return choice

@@ -1,6 +1,6 @@
 """Fit the structure view to the targets of a collection, and predict for new graphs."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -8,65 +8,54 @@ import scipy.sparse as sp
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.graphs.tokens import sketch
 from jaxsemi.records import stored
-from jaxsemi.structure.block import Features, Transformer, side_by_side, take
+from jaxsemi.structure.block import Features, Transformer, side_by_side
 from jaxsemi.structure.collection import Collection
 from jaxsemi.structure.features.ranked import Ranked
+from jaxsemi.structure.head import Fitting, Head
 from jaxsemi.structure.kernels import Matrix
 from jaxsemi.structure.novelty import Outliers
-from jaxsemi.structure.process import Process
-from jaxsemi.structure.selection import Selection, choose_kernel
-from jaxsemi.targets.calibration import Calibration
-from jaxsemi.targets.columns import Target, Targets
-from jaxsemi.targets.prediction import Outputs, Prediction
-
-TUNING_LABELS = 800  # the kernel weights have settled by then, and their cost is cubic
-EXTRA_NOISE = (
-    2  # classes are no Gaussian targets, and the marginal likelihood fits them too closely
-)
+from jaxsemi.structure.siblings import Siblings
+from jaxsemi.targets.columns import Targets
+from jaxsemi.targets.prediction import Prediction
 
 
-@stored("structure_head", "selection process link")
-class Head(NamedTuple):
-    """From features to the outputs for one target."""
-
-    selection: Selection
-    process: Process
-    link: Calibration
-
-    @classmethod
-    def fit(cls, collection: Collection, target: Target) -> tuple[Self, np.ndarray]:
-        """The head, and its outputs for the collection, with each graph's own label left out."""
-        known, unknown = _rare_values_first(target), np.flatnonzero(~target.known)
-        few = known[:TUNING_LABELS]
-        choice = choose_kernel(collection.blocks, take(collection.features, few), target[few])
-        features = choice.selection.added_to(collection.features)
-        regressand = target.kind.regressand(target.values[known])
-        scores = np.empty((len(target.known), target.kind.width))
-        process, scores[known] = Process.fit(
-            take(features, known), regressand, choice.terms, EXTRA_NOISE * choice.noise
-        )
-        scores[unknown] = process.scores(take(features, unknown))
-        link, outputs = target.kind.link(scores, target.values, target.known)
-        return cls(choice.selection, process, link), outputs
-
-    def __call__(self, features: Features) -> np.ndarray:
-        return self.link(self.process.scores(self.selection.added_to(features)))
-
-
-@stored("structure", "blocks outliers heads")
+@stored("structure", "blocks outliers heads siblings")
 class StructureModel(NamedTuple):
     transformers: dict[str, Transformer]
     outliers: Outliers
     heads: tuple[Head, ...]
+    siblings: Siblings | None = None
 
-    def predict(self, graphs: GraphSet, embed: bool = False) -> Prediction:
+    def features(self, graphs: GraphSet) -> list[Features]:
+        """For each head."""
         features: Features = {}
         for name, transformer in self.transformers.items():
             features[name] = transformer.transform(graphs, features)
-        outputs = tuple(head(features) for head in self.heads)
-        embeddings = self.embed(features) if embed else None
-        unfamiliar = self.outliers(features, graphs.sizes)
+        if not self.siblings:
+            return [features]
+        scores = [head.scores(features)[0] for head in self.siblings.heads]
+        return [features | self.siblings.features(scores, i) for i in range(len(self.heads))]
+
+    def predict(self, graphs: GraphSet, embed: bool = False) -> Prediction:
+        features = self.features(graphs)
+        outputs, far = zip(
+            *(head(f) for head, f in zip(self.heads, features, strict=True)), strict=True
+        )
+        embeddings = self.embed(features[0]) if embed else None
+        unfamiliar = self.outliers(features[0], graphs.sizes) | np.any(far, axis=0)
         return Prediction(outputs, {"structure": outputs}, unfamiliar, embeddings)
+
+    def explain(self, graphs: GraphSet, column: int, aims: np.ndarray) -> np.ndarray:
+        head, features = self.heads[column], self.features(graphs)[column]
+        parts: dict[str, Any] = {}
+        for name, part in head.parts(features, aims):
+            parts[name] = parts[name] + part if name in parts else part
+        blocks = (
+            block.to_nodes(graphs, parts[name])
+            for name, block in self.transformers.items()
+            if name in parts
+        )
+        return sum(blocks, np.zeros(graphs.offsets[-1]))
 
     def embed(self, features: Features) -> Matrix:
         """Sketches of the subtrees and the dense blocks, added to the position."""
@@ -78,18 +67,26 @@ class StructureModel(NamedTuple):
 
 class StructureFit(NamedTuple):
     model: StructureModel
-    left_out: Outputs  # for the collection; a labelled graph's are made without its label
+    fittings: tuple[Fitting, ...]  # for each target
+    features: list[Features]  # of the collection, for each head
+    extras: tuple[str, ...]  # those that the labels showed to matter
 
 
 def fit_structure(collection: Collection, targets: Targets) -> StructureFit:
-    heads, left_out = zip(*(Head.fit(collection, target) for target in targets), strict=True)
-    return StructureFit(
-        StructureModel(collection.transformers, collection.outliers, heads), left_out
-    )
+    heads, fittings = zip(*(Head.fit(collection, target) for target in targets), strict=True)
+    used, siblings, seen = _blocks_of(heads), None, [collection]
+    if len(targets) > 1:
+        siblings = Siblings.of(heads, fittings)
+        seen = [siblings.extended(collection, fittings, i) for i in range(len(targets))]
+        heads, fittings = zip(*map(Head.fit, seen, targets), strict=True)
+        used |= _blocks_of(heads)
+    spare = {block.name for block in collection.blocks if block.extra} - used
+    transformers = {name: one for name, one in collection.transformers.items() if name not in spare}
+    extras = dict.fromkeys(b.extra for b in collection.blocks if b.extra and b.name in used)
+    model = StructureModel(transformers, collection.outliers, heads, siblings)
+    return StructureFit(model, fittings, [one.features for one in seen], tuple(extras))
 
 
-def _rare_values_first(target: Target) -> np.ndarray:
-    """The labelled graphs, shuffled so that any first few hold enough of the rare classes."""
-    _, _, kind, counts = np.unique_all(target.observed)
-    noise = np.random.default_rng(0).random(len(kind))
-    return np.flatnonzero(target.known)[np.argsort(noise * np.sqrt(counts[kind]))]
+def _blocks_of(heads: tuple[Head, ...]) -> set[str]:
+    processes = [head.process for head in heads] + [h.coverage.process for h in heads if h.coverage]
+    return {term.block for process in processes for term in process.terms}

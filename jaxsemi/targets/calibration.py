@@ -14,6 +14,8 @@ TINY = 1e-9
 SHARPENINGS = np.geomspace(0.3, 3, 13)  # the candidates, as factors on the natural sharpness
 SHARPENING_WIDTH = 0.4  # of their log-normal prior, which few labels should not overrule
 TELLING_GAP, TELLING_DOUBT = 1.9, 3.0  # standard errors that random samples seldom pass
+SKILL_DOUBT = 1.0  # log odds against any skill; the kernel was tuned on the labels that show it
+FEWEST_TELLING = 4
 BIAS_ROUNDS, EM_ROUNDS = 15, 9  # EM stops early, as its fixed point overshoots on weak scores
 
 
@@ -38,7 +40,7 @@ class Calibration(NamedTuple):
         logits[known] += np.log(labelled_shares / overall_shares)
         return cls(sharpness, bias), softmax(logits + bias, axis=1)
 
-    def __call__(self, scores: Scores) -> np.ndarray:
+    def __call__(self, scores: Scores, deviations: np.ndarray) -> np.ndarray:
         return softmax(self.sharpness * scores + self.bias, axis=1)
 
 
@@ -68,11 +70,19 @@ def _losses(logits: Scores, labels: np.ndarray) -> np.ndarray:
 
 
 def _sharpness(scores: Scores, labels: np.ndarray) -> float:
-    """The most probable sharpness. The only label of a class says nothing once it is left out."""
+    """The posterior mean of the sharpness, which may be 0: then the class shares are all there is.
+
+    The only label of a class says nothing once it is left out.
+    """
     unit, telling = _natural_sharpness(labels, scores.shape[1]), np.bincount(labels)[labels] > 1
-    losses = [_losses(factor * unit * scores, labels)[telling].sum() for factor in SHARPENINGS]
-    prior = (np.log(SHARPENINGS) / SHARPENING_WIDTH) ** 2 / 2
-    return float(unit * SHARPENINGS[np.argmin(losses + prior)])
+    if telling.sum() < FEWEST_TELLING:
+        return unit
+    factors = np.append(0, SHARPENINGS)
+    losses = [_losses(factor * unit * scores, labels)[telling].sum() for factor in factors]
+    prior = np.append(
+        SKILL_DOUBT, log_softmax(-((np.log(SHARPENINGS) / SHARPENING_WIDTH) ** 2) / 2)
+    )
+    return float(unit * softmax(prior - losses) @ factors) + TINY
 
 
 def _matching_bias(logits: Scores, shares: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
-"""How well class probabilities match labels that they have not seen."""
+"""How well predictions match labels that they have not seen."""
 
+from collections.abc import Callable
 from statistics import fmean
 from typing import NamedTuple
 
@@ -7,7 +8,8 @@ import numpy as np
 
 BINS = 10
 Z_90 = 1.645
-TRIALS_PER_LABEL = 0.5  # out-of-sample answers lean on each other's labels
+RESAMPLES = 200
+TRIALS_PER_LABEL = 0.8  # out-of-sample answers lean on each other's labels
 
 
 class Interval(NamedTuple):
@@ -35,12 +37,46 @@ def scores(probabilities: np.ndarray, truth: np.ndarray) -> dict[str, float | No
     }
 
 
-def estimate(probabilities: np.ndarray, truth: np.ndarray) -> Estimate:
+def estimate(probabilities: np.ndarray, truth: np.ndarray, independent: int) -> Estimate:
     """Scores with their intervals. The truth holds two classes or more."""
     counts, found = np.unique_counts(truth).counts, scores(probabilities, truth)
     balanced = len(counts) ** 2 / np.sum(1 / counts)
     labels = {"accuracy": len(truth), "balanced_accuracy": balanced, "roc_auc": balanced}
-    return {name: _wilson(found[name] or 0, TRIALS_PER_LABEL * n) for name, n in labels.items()}
+    worth = TRIALS_PER_LABEL * independent / len(truth)
+    return {name: _wilson(found[name] or 0, worth * n) for name, n in labels.items()}
+
+
+def bootstrap(measure: Callable, said: np.ndarray, truth: np.ndarray, independent: int) -> Estimate:
+    """Scores with intervals from resampling, for measures that are no shares."""
+    size = max(round(TRIALS_PER_LABEL * independent), 2)
+    draws = np.random.default_rng(0).integers(len(truth), size=(RESAMPLES, size))
+    again, found = [measure(said[rows], truth[rows]) for rows in draws], {}
+    for name, value in measure(said, truth).items():
+        low, high = np.quantile([scores[name] for scores in again], [0.05, 0.95]).tolist()
+        found[name] = Interval(value, min(low, value), max(high, value))
+    return found
+
+
+def screening(merits: np.ndarray, hits: np.ndarray) -> dict[str, float]:
+    """Average precision, and how many times richer in hits the top 1% and 5% are than the whole."""
+    from sklearn.metrics import average_precision_score
+
+    def enrichment(share: float) -> float:
+        top = merits >= np.quantile(merits, 1 - share, method="higher")
+        return float(hits[top].mean() / (hits.mean() or 1))
+
+    precision = float(average_precision_score(hits, merits)) if hits.any() else 0.0
+    return {
+        "average_precision": precision,
+        "enrichment_1": enrichment(0.01),
+        "enrichment_5": enrichment(0.05),
+    }
+
+
+def rank_correlation(a: np.ndarray, b: np.ndarray) -> float:
+    from scipy.stats import rankdata
+
+    return float(np.corrcoef(rankdata(a), rankdata(b))[0, 1]) if np.ptp(a) and np.ptp(b) else 0.0
 
 
 def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:

@@ -22,3 +22,6 @@ class Prediction(NamedTuple):
 class Fitted(Protocol):
     def predict(self, graphs: GraphSet, embed: bool = False) -> Prediction:
         """For graphs that all have nodes. Embeddings may be left out unless `embed` is set."""
+
+    def explain(self, graphs: GraphSet, column: int, aims: np.ndarray) -> np.ndarray:
+        """What each node adds to its graph's row of `aims` @ one target's latent scores."""

@@ -1,7 +1,9 @@
 """The driver: packs each seed's batches, runs the epochs, and keeps checkpoints."""
 
+import logging
 import time
 from collections.abc import Iterator, Sequence
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +21,8 @@ from jaxsemi.progress import Callbacks
 from jaxsemi.training.devices import Grid, room_on_device
 from jaxsemi.training.settings import Schedule
 from jaxsemi.training.trainer import Plan, State, Summary, Trainer
+
+logger = logging.getLogger(__name__)
 
 STACK_BYTES = 2**28  # the batches of one seed that go to a device in one piece
 STEPS_PER_OCTAVE = 32  # batch shapes are rounded up by at most 2%
@@ -129,20 +133,19 @@ def _bytes(tree: Any) -> int:
 
 def _save(state: State, history: list[Summary], path: Path) -> None:
     leaves = jax.device_get({"leaves": jax.tree.leaves(state), "history": history})
+    data = flax.serialization.msgpack_serialize(leaves)
     with atomic(path) as temporary:
-        temporary.write_bytes(flax.serialization.msgpack_serialize(leaves))
+        temporary.write_bytes(sha256(data).digest() + data)
 
 
 def _resume(state: State, path: Path | None) -> tuple[State, list[Summary]]:
     if path is None or not path.exists():
         return state, []
-    try:
-        saved = flax.serialization.msgpack_restore(path.read_bytes())
-        if (leaves := saved.get("leaves")) is None:  # another release wrote it
-            return state, []
-        if [x.shape for x in leaves] != [x.shape for x in jax.tree.leaves(state)]:
-            raise ValueError("it belongs to other networks")
-    except (ValueError, TypeError, KeyError) as error:
-        raise InputError(f"Cannot resume from {path} ({error}). Delete it to start anew.") from None
-    state = jax.tree.unflatten(jax.tree.structure(state), leaves)
-    return state, saved["history"]
+    whole, (fresh, structure) = path.read_bytes(), jax.tree.flatten(state)
+    if whole.startswith(sha256(data := whole[sha256().digest_size :]).digest()):
+        saved = flax.serialization.msgpack_restore(data)
+        if [x.shape for x in saved["leaves"]] == [x.shape for x in fresh]:
+            logger.info("Resuming from %s.", path)
+            return jax.tree.unflatten(structure, saved["leaves"]), saved["history"]
+    logger.warning("%s is damaged, or of other networks. Training starts again.", path)
+    return state, []

@@ -44,33 +44,19 @@ def mean_over(mask: Bool[Array, "graphs"], values: Float[Array, "graphs"]) -> Ar
     return jnp.where(mask, values, 0).sum() / jnp.maximum(mask.sum(), 1)
 
 
-def pre_training(
-    log_p: LogP, truth: Labelling, unlabelled: Bool[Array, "graphs"], lambda_js: Array | float
-) -> Array:
-    """L_pre = L_s(1) + L_s(2) + lambda_JS JS, each term a mean over its own graphs."""
-    supervised = cross_entropy(log_p, truth) / _labelled(truth)
-    return supervised + lambda_js * mean_over(unlabelled, jensen_shannon(log_p))
+def supervised(log_p: LogP, truth: Labelling) -> Array:
+    """The sum over v of L_s(v), per labelled graph of the batch."""
+    return cross_entropy(log_p, truth) / labelled_count(truth)
 
 
-def co_training(
-    log_p: LogP, truth: Labelling, from_other: Labelling, graphs: Array | int, lambda_co: float
-) -> Array:
-    """L_co = sum over v of lambda_co mu L_s(v) + L_pseudo(v), per labelled graph of the batch."""
-    mu = graphs / _labelled(truth)
-    total = lambda_co * mu * cross_entropy(log_p, truth) + cross_entropy(log_p, from_other)
-    return total / _labelled(truth)
+def teaching(
+    scores: Float[Array, "views graphs outputs"], teacher: Array
+) -> Float[Array, "graphs"]:
+    """The sum over v of CE(Z_v(x), the teacher's probabilities), or of a value's squared error."""
+    if scores.shape[-1] == 1:
+        return ((scores - teacher) ** 2).sum((0, 2))
+    return -(teacher * jax.nn.log_softmax(scores)).sum((0, 2))
 
 
-def self_training(log_p: LogP, truth: Labelling, own: Labelling, keep_labels: bool) -> Array:
-    """L_self = sum over v and L'_v of CE, per labelled graph of the batch."""
-    total = cross_entropy(log_p, own) + keep_labels * cross_entropy(log_p, truth)
-    return total / _labelled(truth)
-
-
-def teaching(log_p: LogP, teacher: Float[Array, "graphs classes"]) -> Float[Array, "graphs"]:
-    """The sum over v of CE(Z_v(x), the teacher's probabilities)."""
-    return -(teacher * log_p).sum((0, 2))
-
-
-def _labelled(truth: Labelling) -> Array:
+def labelled_count(truth: Labelling) -> Array:
     return jnp.maximum(truth.weight.sum(), 1)

@@ -1,4 +1,4 @@
-"""Adam, which of the token embeddings touches only the rows that a batch uses."""
+"""AdamW, which of the token embeddings touches only the rows that a batch uses."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from jaxtyping import Array
 
 from jaxsemi.models.network import Params
 
+WEIGHT_DECAY = 1.0  # at a rate of 0.001, what no gradient renews fades in a thousand steps
 ADAM = optax.scale_by_adam()
 
 
@@ -31,7 +32,9 @@ def update(
 
     used = moments._replace(mu=moments.mu.used_by(batch), nu=moments.nu.used_by(batch))
     directions, used = ADAM.update(_flat(gradients), used)
-    moved = jax.tree.map(lambda p, d: p - rate * d, _flat(params.used_by(batch)), directions)
+    moved = jax.tree.map(
+        lambda p, d: p - rate * (d + WEIGHT_DECAY * p), _flat(params.used_by(batch)), directions
+    )
     moved = moved._replace(networks=ravel_pytree(params.networks)[1](moved.networks))
     moments = used._replace(mu=merged(moments.mu, used.mu), nu=merged(moments.nu, used.nu))
     return merged(params, moved), moments

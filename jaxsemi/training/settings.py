@@ -36,13 +36,13 @@ class Settings(NetworkSettings):
     """Settings of the networks and their training. None leaves the choice to the method."""
 
     epochs: int | None = None
-    """Passes over the graphs: 200 for paper, 300 for one view, 5 to 20 for three-view."""
+    """Passes over the graphs: 200 for paper, 300 for one view, 5 to 60 for three-view."""
     batch_size: int | None = None
     """Graphs in a batch: 128, and at most that for three-view."""
     learning_rate: float | None = None
     """Adam's first rate: 0.001, or 0.004 for three-view."""
     halve_every: int | None = None
-    """Epochs between halvings of the rate: 80, or a fifth of the epochs for three-view."""
+    """Epochs between halvings of the rate: 80, or a quarter of the epochs for three-view."""
 
     num_pre: int = 30
     """Epochs of pre-training; 0 switches it off."""

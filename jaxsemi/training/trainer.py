@@ -38,6 +38,7 @@ class State(NamedTuple):
     epoch: Array
     key: Array
     pseudo: Any = None  # the pseudo-labels, where a trainer keeps any
+    pulls: Any = None  # the size of each term's gradient so far in this epoch, likewise
 
 
 class Plan(NamedTuple):
@@ -79,11 +80,24 @@ class Trainer(ABC):
         (value, (out, statistics)), grads = differentiate(state.params.used_by(batch))
         params, moments = optimiser.update(state.params, state.moments, grads, batch, rate)
         totals = state.totals.add(value, statistics)
-        return State(params, moments, statistics, totals, state.epoch, state.key, state.pseudo), out
+        return state._replace(
+            params=params, moments=moments, statistics=statistics, totals=totals
+        ), out
 
     @abstractmethod
+    def step(self, state: State, batch: jraph.GraphsTuple, supervision: Any, rate: Array) -> State:
+        """Update every view once."""
+
     def steps(self, state: State, stack: jraph.GraphsTuple, supervision: Any, rate: Array) -> State:
-        """One sweep over a stack of equally shaped batches."""
+        """A step on each of a stack of equally shaped batches, in random order."""
+
+        def one(state: State, place: Array) -> tuple[State, None]:
+            batch = jax.tree.map(lambda leaf: leaf[place], stack)
+            return self.step(state, batch, supervision, rate), None
+
+        key, shuffle = jax.random.split(state.key)
+        order = jax.random.permutation(shuffle, len(stack.n_node))
+        return jax.lax.scan(one, state._replace(key=key), order)[0]
 
     def end_epoch(self, state: State, supervision: Any) -> tuple[State, Summary]:
         steps, loss, statistics = state.totals

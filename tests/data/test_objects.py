@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 
-from jaxsemi.data.readers.objects import as_graphset
+from jaxsemi.data.sources import as_graphset
 from jaxsemi.errors import InputError
 from tests.samples import random_graphs
 

@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 
 from jaxsemi.data.graphset import GraphSet, offsets_of, positions, spans
-from jaxsemi.data.labels import one_spelling
 from jaxsemi.data.readers.archives import Member, is_archive, members
 from jaxsemi.data.readers.numbers import NOT_FINITE, Numbers, not_whole
 from jaxsemi.data.readers.request import Options
@@ -22,7 +21,7 @@ _PART_VALUES = 2**18  # graphs are built a few at a time, which keeps the work i
 
 
 def read(path: Path, options: Options) -> list[GraphSet] | None:
-    if not is_archive(path) and path.suffix.lower() != ".txt":
+    if not isinstance(path, Path) or not (is_archive(path) or path.suffix.lower() == ".txt"):
         return None
     options.allow(f"{path}, which is no table")
     files = members(path) if is_archive(path) else [Member(path)]
@@ -35,7 +34,7 @@ def read(path: Path, options: Options) -> list[GraphSet] | None:
             "file of adjacency lists. For a table, give the path of the CSV file itself."
         )
     graphs = GraphSet.concatenate(list(_parts(Numbers(lists[0]))))
-    return [replace(graphs, ids=positions(len(graphs)), labels=one_spelling(graphs.labels))]
+    return [replace(graphs, ids=positions(len(graphs)), task="classify")]
 
 
 def _parts(numbers: Numbers) -> Iterator[GraphSet]:

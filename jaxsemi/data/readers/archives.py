@@ -5,6 +5,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from jaxsemi.data.sheets import opener
 from jaxsemi.errors import InputError
 
 MAX_BYTES = 2 * 2**30  # of one text file, and of all that a zip holds
@@ -30,7 +31,7 @@ class Member:
         """The text, without a byte order mark and with "\\n" for every line end."""
         try:
             data = self._bytes()
-        except OSError as error:
+        except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"Cannot read {self}: {error}. Check the path.") from None
         data = data.removeprefix(b"\xef\xbb\xbf")
         return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
@@ -38,7 +39,10 @@ class Member:
     def _bytes(self) -> bytes:
         if self.entry is None:
             _check_size(self.path, self.path.stat().st_size)
-            return self.path.read_bytes()
+            with opener(self.path)(self.path, "rb") as file:
+                data = file.read(MAX_BYTES + 1 if self.path.suffix == ".gz" else -1)
+            _check_size(self.path, len(data))
+            return data
         try:
             with zipfile.ZipFile(self.path) as archive, archive.open(self.entry) as file:
                 return file.read(self.entry.file_size)  # no more than was declared and checked
@@ -46,8 +50,8 @@ class Member:
             raise _damaged(self.path, error) from None
 
 
-def is_archive(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() == ".zip"
+def is_archive(path: object) -> bool:
+    return isinstance(path, Path) and (path.is_dir() or path.suffix.lower() == ".zip")
 
 
 def members(path: Path) -> list[Member]:
@@ -79,6 +83,12 @@ def zip_entries(path: Path) -> list[zipfile.ZipInfo]:
             "If you trust it, unpack it and give the folder."
         )
     return entries
+
+
+def verify_zip(path: Path) -> None:
+    """Read all of its text, which checks it."""
+    for entry in zip_entries(path):
+        Member(path, entry).read()
 
 
 def _entry_path(entry: zipfile.ZipInfo) -> PurePosixPath:

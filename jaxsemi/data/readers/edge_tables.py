@@ -6,111 +6,210 @@ from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from operator import itemgetter
-from pathlib import Path
 
 import numpy as np
 
-from jaxsemi.data.features import EDGE_LABEL_NAMES, is_label_name, text_codes, with_node_features
+from jaxsemi.data.arcs import Direction
+from jaxsemi.data.conforming import WEIGHT_NAMES
+from jaxsemi.data.features import EDGE_LABEL_NAMES, Codebook, is_label_name, with_node_features
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.data.labels import PLACEHOLDERS, class_key, one_spelling
+from jaxsemi.data.labels import label_cells
+from jaxsemi.data.readers import columns
 from jaxsemi.data.readers.archives import is_archive
-from jaxsemi.data.readers.request import Options
-from jaxsemi.data.tables import NUMBER, REMARK_NAMES, Table, exactly, plain_name
+from jaxsemi.data.readers.request import Options, Source
+from jaxsemi.data.sheets import Row
+from jaxsemi.data.tables import REMARK_NAMES, Table, exactly, plain_name
+from jaxsemi.data.values import NUMBER, are_quantities, class_key
 
 logger = logging.getLogger(__name__)
 
-EDGE_COLUMNS = ("graph", "source", "target")
-NODE_COLUMNS = ("graph", "node")
+# For each role its usual names, the surest first.
+_ROLES = {
+    "graph": ("graph", r"(graph|network|case|subject)(_?id|_name)?"),
+    "source": ("source", r"(source|src|from|sender|payer)(_?(id|node|account))?|node_?[1a]|u"),
+    "target": (
+        "target",
+        r"(target|dst|dest(ination)?|to|receiver|recipient|payee)(_?(id|node|account))?|node_?[2b]|v",
+    ),
+    "node": ("node", r"(node|account)_?id|account", "id"),
+}
+_EDGE_ROLES = ("graph", "source", "target")
+# Numbers that tell how a file was put together, and nothing of an edge.
+_BOOKKEEPING = (
+    rf"{REMARK_NAMES}|label|(.*_)?(id|key|no|number|row|order|time(stamp|set)?|date|year)"
+)
 
-# What people write for a quantity, readable or not. A leading zero, as in 007, marks a code.
-_QUANTITY = re.compile(r"[^\w\s]?\s?(?!0\d)\d*([.,'\s]?\d)+([eE][+-]?\d+)?\s?[^\w\s]?")
-
-type Row = tuple[int, list[str]]
+type Node = tuple[str, str]  # its graph and its id
 
 
-def read(path: Path, options: Options) -> list[GraphSet] | None:
-    if is_archive(path) or options.smiles_column or not (table := Table.find(path, *EDGE_COLUMNS)):
+def read(source: Source, options: Options) -> list[GraphSet] | None:
+    if is_archive(source) or options.smiles_column:
         return None
-    options.allow("a table of edges", "label_column", "nodes")
-    nodes = None if options.nodes is None else Table.read(options.nodes, *NODE_COLUMNS)
-    if not len(graphs := _graphs(table, nodes, options.label_column, options.labelled)):
+    named = {role: getattr(options, f"{role}_column") for role in _EDGE_ROLES}
+    patterns = (exactly(name) if name else "|".join(_ROLES[role]) for role, name in named.items())
+    if not (table := Table.find(source, *patterns)):
+        return None
+    options.allow("a table of edges", *set(options._fields) - {"smiles_column", "id_column"})
+    keys = [_role(table, role, name) for role, name in named.items()]
+    if (chosen := [table.header[key] for key in keys]) and tuple(
+        map(plain_name, chosen)
+    ) != _EDGE_ROLES:
+        logger.info("Each row is an edge of the graph %r, from %r to %r.", *chosen)
+    if not len(graphs := _graphs(table, keys, options)):
         table.require_rows()
     return [graphs]
 
 
-def _graphs(
-    table: Table, nodes: Table | None, label_column: str | None, labelled: bool
-) -> GraphSet:
-    """Graphs in order of first appearance, then those that only the table of nodes has."""
-    edge_label = next((table.column(n) for n in EDGE_LABEL_NAMES if table.columns(n)), None)
-    name = label_column or "label"
-    wanted = labelled and (label_column or table.columns(exactly(name)))
-    label = table.column(name) if wanted else None
-    edge_label = None if edge_label == label else edge_label
-    if unused := _other_columns(table, EDGE_COLUMNS, edge_label, label):
-        logger.info("%s: these columns are not used: %s.", table.path, ", ".join(unused))
+def _role(table: Table, role: str, name: str | None = None) -> int:
+    column = table.choose(f"--{role}-column", name, *_ROLES[role])
+    return table.column(role) if column is None else column
 
-    node_rows = {} if nodes is None else _node_rows(nodes)
-    features = {} if nodes is None else _other_columns(nodes, NODE_COLUMNS)
+
+def _graphs(table: Table, keys: list[int], options: Options) -> GraphSet:
+    """Graphs in order of first appearance, then those that only the table of nodes has."""
+    nodes, codes = _node_table(options, table.header[keys[0]]), Codebook()
+    ignored, ignored_of_nodes = options.ignored(table, nodes and nodes[0])
+    node_rows = _node_rows(*nodes) if nodes else {}
+    described = _free(*nodes, *ignored_of_nodes) if nodes else {}
+    rows, ends = list(table), array("i")
     number_of = {node: number for number, node in enumerate(node_rows)}
-    label_of: dict[str, str] = {}
-    ends, edge_labels = array("i"), []
-    for (graph, source, target), (line, cells) in _keyed_rows(table, EDGE_COLUMNS):
+    for (graph, source, target), (line, _) in _keyed(table, rows, keys):
         ends.append(number_of.setdefault((graph, source), len(number_of)))
         ends.append(number_of.setdefault((graph, target), len(number_of)))
-        if nodes and features and len(number_of) > len(node_rows):
+        if nodes and described and len(number_of) > len(node_rows):
             missing = target if (graph, source) in node_rows else source
             raise table.error(
-                line, f"node {missing!r} of graph {graph!r} is not in {nodes.path}. Add it there."
+                line,
+                f"node {missing!r} of graph {graph!r} is not in {nodes[0].path}. Add it there.",
             )
-        known = label_of.setdefault(graph, "")
-        if label is not None and cells[label] != known and class_key(cells[label]) is not None:
-            if class_key(known) not in (None, class_key(cells[label])):
-                raise table.error(
-                    line,
-                    f"graph {graph!r} has the labels {known!r} and {cells[label]!r}. "
-                    "If the column describes edges, name it edge_label.",
-                )
-            label_of[graph] = cells[label]
-        if edge_label is not None:
-            edge_labels.append(cells[edge_label])
-
-    index_of = {graph: index for index, graph in enumerate(label_of)}
+    index_of: dict[str, int] = {}
+    owners = np.array(
+        [index_of.setdefault(cells[keys[0]], len(index_of)) for _, cells in rows], int
+    )
     graph_of_node = np.array([index_of.setdefault(g, len(index_of)) for g, _ in number_of], int)
+
+    asked = [
+        name for name in options.label_column if options.labelled or table.columns(exactly(name))
+    ]
+    labels = list(map(table.column, asked)) or table.columns("label")[: options.labelled]
+    features = list(map(table.column, options.feature_column))
+    free = _free(table, keys, *labels, *features, *ignored)
+    edges, direction = np.asarray(ends).reshape(-1, 2), Direction.of(options.directed)
+    kind = next((free.pop(name) for name in EDGE_LABEL_NAMES if name in free), None)
+    kinds = None if kind is None else [cells[kind] for _, cells in rows]
+    if kinds and (said := {text.casefold() for text in kinds}) <= {"directed", "undirected"}:
+        kinds = None
+        if options.directed is None and len(said) == 1:
+            direction = Direction.MAYBE if said == {"directed"} else Direction.NONE
+    values = _values(table, rows, free, options.weight_column)
+    node_ids = np.array([node for _, node in number_of], object)
     graphs = GraphSet.from_nodes(
         graph_of_node,
-        np.asarray(ends).reshape(-1, 2),
-        edge_labels=None if edge_label is None else text_codes(edge_labels),
-        labels=one_spelling(map(label_of.get, index_of)),
+        edges,
+        edge_labels=None if kinds is None else codes(kinds),
+        edge_values=values,
+        direction=direction,
+        node_ids=node_ids,
+        id_ranks=_ranks(node_ids),
+        repeats=True,
     )
-    graphs = replace(graphs, ids=np.array(list(index_of), object))
-    if nodes is None or not features:
-        return graphs
-    rows = list(node_rows.values())
-    return _described(graphs, nodes, [rows[i] for i in np.argsort(graph_of_node, kind="stable")])
+    if nodes and described:
+        listed, order = list(node_rows.values()), np.argsort(graph_of_node, kind="stable")
+        graphs = _described(graphs, nodes[0], [listed[i] for i in order], described, codes)
+
+    def per_graph(cells: np.ndarray) -> np.ndarray:
+        return _per_graph(table, rows, cells, owners, list(index_of))
+
+    found = per_graph(label_cells(table, rows, labels)) if labels else graphs.label_table
+    if (known := columns.graph_features(table, rows, options.feature_column)) is not None:
+        known = per_graph(known).astype(float)
+    used = {*keys, *labels, *features, *ignored, kind, *(free.get(name) for name in values)}
+    return replace(
+        graphs,
+        ids=np.array(list(index_of), object),
+        labels=found if len(labels) > 1 else found[:, 0],
+        label_names=tuple(table.header[column] for column in labels),
+        features=known,
+        schema=graphs.schema._replace(
+            graph_features=tuple(map(plain_name, options.feature_column))
+        ),
+        folded=dict(codes),
+        unused=columns.unused(table, used),
+    )
 
 
-def _keyed_rows(table: Table, names: Sequence[str]) -> Iterator[tuple[tuple[str, ...], Row]]:
-    """Each row, after its cells in the named columns, which must not be blank."""
-    pick = itemgetter(*map(table.column, names))
-    for row in table:
+def _keyed(table: Table, rows: Sequence[Row], keys: Sequence[int]) -> Iterator[tuple[tuple, Row]]:
+    """Each row, after its cells in some columns, which must not be blank."""
+    pick = itemgetter(*keys)
+    for row in rows:
         if not all(key := pick(row[1])):
             raise table.error(
                 row[0],
-                f"the {names[key.index('')]} is blank. Complete the row. "
+                f"the {table.header[keys[key.index('')]]} is blank. Complete the row. "
                 "A node with no edge belongs in the --nodes table.",
             )
         yield key, row
 
 
-def _other_columns(table: Table, names: Sequence[str], *taken: int | None) -> dict[str, int]:
-    used = {*map(table.column, names), *taken, *table.columns(REMARK_NAMES)}
-    return {plain_name(n): i for i, n in enumerate(table.header) if i not in used}
+def _free(table: Table, keys: Sequence[int], *taken: int) -> dict[str, int]:
+    used = {*keys, *taken, *table.columns(REMARK_NAMES)}
+    return {plain_name(n): table.column(n) for i, n in enumerate(table.header) if i not in used}
 
 
-def _node_rows(table: Table) -> dict[tuple[str, ...], Row]:
-    rows: dict[tuple[str, ...], Row] = {}
-    for (graph, node), (line, cells) in _keyed_rows(table, NODE_COLUMNS):
+def _values(
+    table: Table, rows: list[Row], free: dict[str, int], asked: Sequence[str]
+) -> dict[str, np.ndarray]:
+    """The columns that were named, or else those that are named as weights or hold only numbers."""
+
+    def holds_values(name: str) -> bool:
+        if re.fullmatch(WEIGHT_NAMES, name):
+            return are_quantities([cells[free[name]] for _, cells in rows])
+        plain = all(NUMBER.fullmatch(cells[free[name]].replace(",", ".")) for _, cells in rows)
+        return plain and not (re.fullmatch(_BOOKKEEPING, name) or is_label_name(name))
+
+    names = map(plain_name, asked) if asked else filter(holds_values, free)
+    remedy = "Or leave the column out, with --ignore-column."
+    return {name: table.numbers(rows, table.column(name), remedy) for name in names}
+
+
+def _per_graph(
+    table: Table, rows: list[Row], cells: np.ndarray, owners: np.ndarray, ids: list[str]
+) -> np.ndarray:
+    """The one value that each graph has in each column, on any of its rows."""
+    found = np.full((len(ids), cells.shape[1]), None)
+    for column, kept in zip(cells.T.tolist(), found.T, strict=True):
+        for (line, _), owner, cell in zip(rows, owners.tolist(), column, strict=True):
+            if cell != kept[owner] and class_key(cell) is not None:
+                if class_key(kept[owner]) not in (None, class_key(cell)):
+                    raise table.error(
+                        line,
+                        f"graph {ids[owner]!r} has the labels {kept[owner]!r} and {cell!r}. "
+                        "If the column describes edges, name it edge_label.",
+                    )
+                kept[owner] = cell
+    return found
+
+
+def _ranks(ids: np.ndarray) -> np.ndarray:
+    """Each id's place when they are sorted as text, and with u9 before u10."""
+    distinct, inverse = np.unique_inverse(ids.astype(str))
+    padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name) for name in distinct]
+    return np.column_stack([inverse, np.argsort(np.argsort(padded))[inverse]])
+
+
+def _node_table(options: Options, graph: str) -> tuple[Table, list[int]] | None:
+    """The table of nodes, and its columns for the graph and the node."""
+    if options.nodes is None:
+        return None
+    graphs = exactly(graph), *_ROLES["graph"]
+    table = Table.find(options.nodes, "|".join(graphs), "|".join(_ROLES["node"]))
+    table = table or Table.read(options.nodes, "graph", "node")
+    return table, [table.choose("--graph-column", None, *graphs) or 0, _role(table, "node")]
+
+
+def _node_rows(table: Table, keys: list[int]) -> dict[Node, Row]:
+    rows: dict[Node, Row] = {}
+    for (graph, node), (line, cells) in _keyed(table, list(table), keys):
         first_line, first = rows.setdefault((graph, node), (line, cells))
         if first != cells:
             raise table.error(
@@ -119,34 +218,16 @@ def _node_rows(table: Table) -> dict[tuple[str, ...], Row]:
     return rows
 
 
-def _described(graphs: GraphSet, table: Table, rows: list[Row]) -> GraphSet:
+def _described(
+    graphs: GraphSet, table: Table, rows: list[Row], free: dict[str, int], codes: Codebook
+) -> GraphSet:
     """The graphs, with the features in `rows`, which follow the order of their nodes."""
     labels, attributes = {}, {}
-    for name in _other_columns(table, NODE_COLUMNS):
-        column = table.column(name)
+    for name, column in free.items():
         cells = [row[column] for _, row in rows]
-        filled = {cell for cell in set(cells) if cell.casefold() not in ("", *PLACEHOLDERS)}
-        if is_label_name(name) or 2 * sum(map(_is_quantity, filled)) < max(len(filled), 1):
-            labels[name] = text_codes(cells)
+        if is_label_name(name) or not are_quantities(cells):
+            labels[name] = codes(cells)
         else:
-            attributes[name] = _quantities(table, name, cells, rows)
+            remedy = f"If it holds categories, name the column {name}_label."
+            attributes[name] = table.numbers(rows, column, remedy)
     return with_node_features(graphs, labels, attributes)
-
-
-def _is_quantity(cell: str) -> bool:
-    return bool(_QUANTITY.fullmatch(cell))
-
-
-def _quantities(table: Table, name: str, cells: list[str], rows: list[Row]) -> np.ndarray:
-    # Spreadsheets that separate cells by semicolons write decimal commas.
-    commas = table.delimiter == ";" and not any("." in cell for cell in cells)
-    texts = (cell.replace(",", ".") for cell in cells) if commas else cells
-    values = np.array([float(text) if NUMBER.fullmatch(text) else np.nan for text in texts])
-    if not (finite := np.isfinite(values)).all():
-        first = finite.argmin()
-        raise table.error(
-            rows[first][0],
-            f"{name} is {cells[first]!r}, in a column of numbers. Write a plain finite number, "
-            f"such as 1234.5, or name the column {name}_label if it holds categories.",
-        )
-    return values

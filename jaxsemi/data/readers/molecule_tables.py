@@ -1,100 +1,161 @@
 """Tables with a molecule in each row."""
 
 import logging
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
-from pathlib import Path
+from importlib.util import find_spec
+from itertools import batched, dropwhile, islice
 
 import numpy as np
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.data.labels import one_spelling
-from jaxsemi.data.molecules import from_smiles
+from jaxsemi.data.labels import LABEL_NAMES, label_cells
+from jaxsemi.data.molecules import BAD_SMILES, canonical, from_smiles, is_smiles
+from jaxsemi.data.readers import columns
 from jaxsemi.data.readers.archives import is_archive
-from jaxsemi.data.readers.request import Options
-from jaxsemi.data.tables import REMARK_NAMES, Table, exactly, no_header
+from jaxsemi.data.readers.columns import ID_NAMES, SMILES_NAMES
+from jaxsemi.data.readers.request import Options, Source
+from jaxsemi.data.sheets import Row
+from jaxsemi.data.tables import Table, exactly, no_header, plain_name
 
 logger = logging.getLogger(__name__)
 
 CHUNK_ROWS = 2000
-SMILES_NAMES = r"(\w+_)?(canonical|isomeric)?smiles(_\w+)?"
-
-_ID_NAMES = r"(mol|molecule|compound|cmpd|chembl|molecule_chembl)_?id"
-_LABEL_NAMES = r"label|class|y"
-_NO_LABEL_NAMES = rf"{REMARK_NAMES}|(.*_)?(id|name)|{SMILES_NAMES}"
+SAMPLE_ROWS = 50  # that show what a column holds
+FEW_ROWS = 5  # among fewer, mostly invalid molecules point to no common cause
 
 
-def read(path: Path, options: Options) -> Iterator[GraphSet] | None:
-    if is_archive(path):
+def read(source: Source, options: Options) -> Iterator[GraphSet] | None:
+    if is_archive(source):
         return None
     named = options.smiles_column
-    if not (table := Table.find(path, exactly(named) if named else SMILES_NAMES)):
+    if not (table := Table.find(source, exactly(named) if named else SMILES_NAMES)):
         if named:
-            raise no_header(path, f"the column {named!r}")
+            raise no_header(source, f"the column {named!r}")
         return None
-    options.allow("a table of molecules", "smiles_column", "label_column", "id_column")
-    table.require_rows()
-    return _chunks(table, options)
+    return _chunks(
+        table, table.choose("--smiles-column", named, "smiles", SMILES_NAMES) or 0, options
+    )
 
 
-def _chunks(table: Table, options: Options) -> Iterator[GraphSet]:
+def read_by_content(source: Source, options: Options) -> Iterator[GraphSet] | None:
+    """For a table whose column of molecules has some other name."""
+    for table in Table.candidates(source)[:5] if find_spec("rdkit") else ():
+        width = len(table.header)
+        rows = [cells for _, cells in islice(table.sheet.below(table.header_line), SAMPLE_ROWS)]
+        rows = [cells for cells in rows if len(cells) == width]
+        # A short code, such as N for no, may be a molecule by accident.
+        valid = Counter(
+            i for r in rows for i, c in enumerate(r) if c.strip()[2:] and is_smiles(c.strip())
+        )
+        found = [i for i in valid if 2 * valid[i] > len(rows) and not is_smiles(table.header[i])]
+        if (smiles := table.only("--smiles-column", found)) is not None:
+            logger.info("Molecules come from the column %r.", table.header[smiles])
+            return _chunks(table, smiles, options)
+    return None
+
+
+def _chunks(table: Table, smiles: int, options: Options) -> Iterator[GraphSet]:
     """The molecules, `CHUNK_ROWS` at a time."""
-    smiles = _choose(table, "--smiles-column", options.smiles_column, "smiles", SMILES_NAMES)
-    ids = _choose(table, "--id-column", options.id_column, "id", _ID_NAMES)
-    labels = _label_column(table, options.label_column, options.labelled, taken={smiles, ids})
-    if ids is not None:
-        _check_ids(table, ids)
-    rows = enumerate((cells for _, cells in table), 1)
-    while chunk := list(islice(rows, CHUNK_ROWS)):
+    flags = ("smiles_column", "label_column", "id_column", "feature_column", "ignore_column")
+    options.allow("a table of molecules", *flags)
+    table.require_rows()
+    [ignored] = options.ignored(table)
+    ids = _id_column(table, options.id_column, smiles, ignored)
+    taken = {smiles, ids, *ignored, *map(table.column, options.feature_column)}
+    labels = _label_columns(table, options, taken)
+    for column in labels if options.labelled else ():
+        taken |= {column, *columns.require_one_unit(table, column)}
+    unused = columns.unused(table, {*taken, *labels})
+    numbered = _numbered(table, {*taken, *labels}) if ids is None else ()
+    for part, rows in enumerate(batched(_rows(table, smiles, ids), CHUNK_ROWS, strict=False)):
+        graphs, start = from_smiles([cells[smiles] for _, cells in rows]), part * CHUNK_ROWS + 1
+        if not part and 2 * graphs.unusable[BAD_SMILES] > max(len(rows), 2 * FEW_ROWS):
+            line, cells = rows[np.argmax(graphs.status == BAD_SMILES)]
+            raise table.error(
+                line,
+                f"{cells[smiles][:60]!r} is no SMILES, and nor is most of its column. The cells may "
+                "hold a name too, or be split wrongly. If the column is wrong, pass --smiles-column.",
+            )
+        names = [str(n) if ids is None else cells[ids] for n, (_, cells) in enumerate(rows, start)]
+        found = label_cells(table, rows, labels) if labels else graphs.label_table
         yield replace(
-            from_smiles([cells[smiles] for _, cells in chunk if smiles is not None]),
-            ids=np.array([str(n) if ids is None else cells[ids] for n, cells in chunk], object),
-            labels=one_spelling(None if labels is None else cells[labels] for _, cells in chunk),
+            graphs,
+            ids=np.array(names, object),
+            labels=found if len(labels) > 1 else found[:, 0],
+            label_names=tuple(table.header[column] for column in labels),
+            features=columns.graph_features(table, rows, options.feature_column),
+            schema=graphs.schema._replace(
+                graph_features=tuple(map(plain_name, options.feature_column))
+            ),
+            unused=unused,
+            numbered=numbered,
         )
 
 
-def _choose(table: Table, flag: str, name: str | None, *patterns: str) -> int | None:
-    """The column that the user named, or else the one that fits the first pattern that any fits."""
-    if name is not None:
-        return table.column(name)
-    return _only(table, flag, next(filter(None, map(table.columns, patterns)), []))
+def _rows(table: Table, smiles: int, ids: int | None) -> Iterator[Row]:
+    """Without those under the header that only describe the columns, as by their units."""
+    return dropwhile(lambda row: ids is not None and not (row[1][smiles] or row[1][ids]), table)
 
 
-def _only(table: Table, flag: str, columns: list[int]) -> int | None:
-    if len(columns) > 1:
-        names = ", ".join(table.header[column] for column in columns)
-        raise table.error(table.header_line, f"choose one of these columns with {flag}: {names}.")
-    return columns[0] if columns else None
+def _id_column(table: Table, name: str | None, smiles: int, ignored: Sequence[int]) -> int | None:
+    """The one that is named or plainly the id, or else the first likely one that can serve."""
+    if (column := table.choose("--id-column", name, "id")) is not None and column not in ignored:
+        if fault := _id_fault(table, column, smiles):
+            raise table.error(*fault)
+        return column
+    titles = r"name|title" if table.sheet.title == "smi" else "title"
+    for pattern in (*ID_NAMES[1:], r".*[_-]id|identifier", titles):
+        for column in table.columns(pattern):
+            if column in ignored:
+                continue
+            if not (fault := _id_fault(table, column, smiles)):
+                logger.info("Ids come from the column %r.", table.header[column])
+                return column
+            if pattern == ID_NAMES[1]:
+                raise table.error(*fault)
+    return None
 
 
-def _label_column(
-    table: Table, name: str | None, labelled: bool, taken: set[int | None]
-) -> int | None:
-    if name is not None and (labelled or table.columns(exactly(name))):
-        return table.column(name)
-    named = [column for column in table.columns(_LABEL_NAMES) if column not in taken]
-    if not labelled:
-        return named[0] if len(named) == 1 else None
-    others = set(range(len(table.header))) - taken - set(table.columns(_NO_LABEL_NAMES))
-    column = _only(table, "--label-column", named or sorted(others))
-    if column is not None and not named:
-        logger.info("Labels come from the column %r.", table.header[column])
-    return column
-
-
-def _check_ids(table: Table, column: int) -> None:
-    """Refuse blank and repeated ids before any molecule is parsed, in 8 bytes a row."""
+def _id_fault(table: Table, column: int, smiles: int) -> tuple[int, str] | None:
+    """A blank id, or one that two molecules share. Looking takes 8 bytes a row."""
     hashes = np.fromiter((hash(cells[column]) for _, cells in table), np.int64)
     hashes.sort()
-    suspects = {hash(""), *hashes[1:][hashes[1:] == hashes[:-1]].tolist()}
-    first_line: dict[str, int] = {}
-    for line, cells in table:
+    repeated = set(hashes[1:][hashes[1:] == hashes[:-1]].tolist())
+    first: dict[str, tuple[int, str]] = {}
+    for line, cells in _rows(table, smiles, column):
         if not (name := cells[column]):
-            raise table.error(line, "the id is blank. Give each molecule an id, or drop the row.")
-        if hash(name) in suspects and first_line.setdefault(name, line) != line:
-            raise table.error(
-                line,
-                f"the id {name!r} is also on line {first_line[name]}. "
-                "Make the ids unique, or choose another column with --id-column.",
-            )
+            return line, "the id is blank. Give each molecule an id, or drop the row."
+        if hash(name) in repeated:
+            earlier, molecule = first.setdefault(name, (line, cells[smiles]))
+            if molecule != cells[smiles] and canonical(molecule) != canonical(cells[smiles]):
+                return line, (
+                    f"the id {name!r} is also on line {earlier}, with another molecule. "
+                    "Make the ids unique, or choose another column with --id-column."
+                )
+    return None
+
+
+def _label_columns(table: Table, options: Options, taken: set[int | None]) -> list[int]:
+    names = options.label_column
+    if options.labelled:
+        return columns.label_columns(table, names, taken)
+    if names and all(table.columns(exactly(name)) for name in names):
+        return list(map(table.column, names))
+    usual = [column for column in table.columns(LABEL_NAMES) if column not in taken]
+    return usual if len(usual) == 1 else []
+
+
+def _numbered(table: Table, taken: set[int | None]) -> tuple[str, ...]:
+    """Unused columns of distinct whole numbers other than the positions, which could be ids."""
+    rows = [cells for _, cells in islice(table, CHUNK_ROWS)]
+    positions = [str(n) for n in range(1, len(rows) + 1)]
+    return tuple(
+        table.header[column]
+        for column, cells in enumerate(map(list, zip(*rows, strict=True)))
+        if column not in taken
+        and all(map(str.isdigit, cells))
+        and len(set(cells)) == len(cells) > 1
+        and cells != positions
+    )

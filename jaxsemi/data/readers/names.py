@@ -3,11 +3,12 @@
 import logging
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
-from jaxsemi.data.readers.archives import zip_entries
+from jaxsemi.data.readers.archives import verify_zip
 from jaxsemi.errors import InputError
-from jaxsemi.files import atomic
+from jaxsemi.files import atomic, cache_folder
 
 logger = logging.getLogger(__name__)
 
@@ -35,15 +36,18 @@ def locate(source: str | os.PathLike[str], *, download: bool = True) -> Path:
 def _cached(name: str, download: bool) -> Path:
     import pooch
 
-    path = Path(os.environ.get("JAXSEMI_CACHE") or pooch.os_cache("jaxsemi")) / f"{name}.zip"
-    if path.exists() or not download:
+    path = cache_folder() / f"{name}.zip"
+    if not download:
+        return path
+    with suppress(InputError):  # a copy that is absent or damaged is downloaded
+        verify_zip(path)
         return path
     url = f"{(os.environ.get('JAXSEMI_URL') or DEFAULT_URL).rstrip('/')}/{name}.zip"
     logger.info("Downloading %s to %s.", url, path)
     try:
         with atomic(path) as temporary:
             pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)(url, str(temporary), None)
-            zip_entries(temporary)  # a zip that was cut short has lost its list of entries
+            verify_zip(temporary)
     except (OSError, InputError) as error:
         raise InputError(
             f"{name!r} is no file or folder, and could not be downloaded from {url}. Check the "

@@ -1,12 +1,15 @@
 """The TU format: NAME_A.txt, NAME_graph_indicator.txt and optional files of labels."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from jaxsemi.data.arcs import Direction
 from jaxsemi.data.features import row_codes
-from jaxsemi.data.graphset import GraphSet
+from jaxsemi.data.graphset import GraphSet, positions
 from jaxsemi.data.labels import one_spelling
 from jaxsemi.data.readers.archives import Member, is_archive, members
 from jaxsemi.data.readers.numbers import Numbers
@@ -15,10 +18,14 @@ from jaxsemi.errors import InputError
 
 EDGES, INDICATOR = "_A.txt", "_graph_indicator.txt"
 MAX_GRAPHS = 20_000_000
+_NUMBERING = (
+    "nodes are numbered from 1 across the whole set, by their line in the graph indicator, "
+    "and do not start again in each graph. Renumber them."
+)
 
 
 def read(path: Path, options: Options) -> list[GraphSet] | None:
-    if path.name.endswith((EDGES, INDICATOR)) and path.is_file():
+    if isinstance(path, Path) and path.name.endswith((EDGES, INDICATOR)) and path.is_file():
         raise InputError(f"{path} is one file of a TU set. Give its folder, {path.parent}.")
     files = members(path) if is_archive(path) else []
     ends = (EDGES, INDICATOR)
@@ -27,11 +34,11 @@ def read(path: Path, options: Options) -> list[GraphSet] | None:
         return None
     if len(names) > 1 or sum(file.name.endswith(EDGES) for file in files) > 1:
         raise InputError(f"{path} holds several TU sets ({', '.join(sorted(names))}). Give one.")
-    options.allow(f"{path}, which is no table")
-    return [_collection(names.pop(), files)]
+    options.allow(f"{path}, which is no table", "directed")
+    return [_collection(names.pop(), files, Direction.of(options.directed))]
 
 
-def _collection(name: str, files: Sequence[Member]) -> GraphSet:
+def _collection(name: str, files: Sequence[Member], direction: Direction) -> GraphSet:
     """The collection whose files start with `name`."""
     part = {file.name.removeprefix(name): file for file in files}
     for suffix in (EDGES, INDICATOR):
@@ -51,9 +58,11 @@ def _collection(name: str, files: Sequence[Member]) -> GraphSet:
     node_labels = columns("_node_labels.txt", INDICATOR, len(graph_of_node))
     node_attributes = columns("_node_attributes.txt", INDICATOR, len(graph_of_node))
     edge_labels = columns("_edge_labels.txt", EDGES, len(edges))
-    file = part.get("_graph_labels.txt")
+    values = columns("_edge_attributes.txt", EDGES, len(edges))
+    values = np.empty((len(edges), 0)) if values is None else values
+    file = part.get("_graph_labels.txt") or part.get("_graph_attributes.txt")
     labels = None if file is None else _labels(file, graph_of_node.max() + 1)
-    return GraphSet.from_nodes(
+    graphs = GraphSet.from_nodes(
         graph_of_node,
         edges,
         count=0 if labels is None else len(labels),
@@ -61,7 +70,15 @@ def _collection(name: str, files: Sequence[Member]) -> GraphSet:
         node_attributes=node_attributes,
         edge_labels=None if edge_labels is None else row_codes(edge_labels),
         labels=labels,
+        edge_values={
+            f"value {n}": c for n, c in zip(positions(values.shape[1]), values.T, strict=True)
+        },
+        direction=direction,
     )
+    read = rf"{INDICATOR}|{EDGES}|_(node|edge)_(labels|attributes).txt|(?i:.*readme.*)"
+    unused = (f.name for end, f in part.items() if f is not file and not re.fullmatch(read, end))
+    task = "classify" if "_graph_labels.txt" in part else None
+    return replace(graphs, unused=tuple(unused), task=task)
 
 
 def _indicator(numbers: Numbers) -> np.ndarray:
@@ -85,8 +102,12 @@ def _edges(numbers: Numbers, graph_of_node: np.ndarray) -> np.ndarray:
     )
     numbers.refuse(
         graph_of_node[edges[:, 0]] != graph_of_node[edges[:, 1]],
-        "the edge joins two graphs. Correct it, or the graph indicator.",
+        f"the edge joins two graphs. Correct it, or the graph indicator: {_NUMBERING}",
     )
+    sizes = np.bincount(graph_of_node)
+    confined = (sizes > 1).sum() > 2 and len(edges) > sizes[0] and edges.max() < sizes.max()
+    if confined and len(np.unique(edges, axis=0)) < len(edges):
+        raise numbers.error(0, _NUMBERING)
     return edges
 
 

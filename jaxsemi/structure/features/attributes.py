@@ -7,9 +7,10 @@ from jaxtyping import Float
 
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.graphs.colours import combine, has_node_labels, label_colours
+from jaxsemi.graphs.ranks import Ranks
 from jaxsemi.records import stored
-from jaxsemi.structure.block import Block, Features
-from jaxsemi.structure.features.ranked import Ranked, Ranks
+from jaxsemi.structure.block import Block, Features, Holders
+from jaxsemi.structure.features.ranked import Ranked
 from jaxsemi.structure.kernels import Matrix, Radial
 
 FREQUENCIES = np.geomspace(1.5, 9, 64)  # from about one wave over an attribute's range to several
@@ -29,6 +30,11 @@ class Moments(NamedTuple):
         means = graphs.node_mean(values), graphs.node_mean(values**2)
         return np.hstack([*extremes, *means, along_edges / graphs.edge_counts.clip(1)[:, None]])
 
+    def holders(self, graphs: GraphSet) -> Holders:
+        """The more unusual its value, the larger a node's claim."""
+        claims = (self.ranks.transform(graphs.node_attributes) - 0.5) ** 2
+        return Holders(np.tile(np.arange(claims.shape[1]), 5), claims)
+
 
 @stored("fourier_features", "ranks by_degree frequencies")
 class FourierFeatures(NamedTuple):
@@ -43,6 +49,13 @@ class FourierFeatures(NamedTuple):
     frequencies: Float[np.ndarray, "features"]
 
     def __call__(self, graphs: GraphSet) -> Matrix:
+        # Whole numbers add up to the same in any node order.
+        return graphs.node_mean(np.rint(256 * self.waves(graphs)))
+
+    def holders(self, graphs: GraphSet) -> Holders:
+        return Holders(np.arange(2 * len(self.frequencies)), 1 + self.waves(graphs))
+
+    def waves(self, graphs: GraphSet) -> Matrix:
         count, columns = graphs.node_attributes.shape[1], np.arange(len(self.frequencies))
 
         def noise(keys: np.ndarray) -> np.ndarray:
@@ -55,8 +68,7 @@ class FourierFeatures(NamedTuple):
         kinds, kind = np.unique_inverse(label_colours(graphs, self.by_degree))
         shifts = noise(kinds) * (columns % 2)
         phases = (np.hstack([values, around / 2]) @ directions + shifts[kind]).astype(np.float32)
-        # Whole numbers add up to the same in any node order.
-        return np.hstack([graphs.node_mean(np.rint(256 * f(phases))) for f in (np.cos, np.sin)])
+        return np.hstack([np.cos(phases), np.sin(phases)])
 
 
 def _moments(graphs: GraphSet, earlier: Features) -> tuple[Ranked, Matrix] | None:

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from jaxsemi.data.graphset import GraphSet, offsets_of
 from jaxsemi.records import stored
-from jaxsemi.structure.block import Block
+from jaxsemi.structure.block import Block, Features, Holders
 from jaxsemi.structure.features.ranked import Ranked
 from jaxsemi.structure.kernels import Matrix, Radial
 
@@ -19,15 +19,21 @@ class Shape(NamedTuple):
     def __call__(self, graphs: GraphSet) -> Matrix:
         return shape_features(graphs)
 
+    def holders(self, graphs: GraphSet) -> Holders:
+        """Sizes are every node's, and a statistic is theirs that have most of it."""
+        degrees, on_cycle = graphs.degrees.astype(float), np.ones(graphs.offsets[-1], bool)
+        while (leaves := on_cycle & (graphs.adjacency @ on_cycle.astype(int) < 2)).any():
+            on_cycle &= ~leaves
+        claims = np.ones(len(degrees)), on_cycle, degrees, _around(graphs), _clustering(graphs)
+        group = np.repeat([0, 1, 2, 0, 1, 2, 3, 4], [3, 1, 18, 2, 1, 22, 13, 13])
+        return Holders(group, np.column_stack(claims))
 
-SHAPE = Block(
-    "shape",
-    lambda graphs, _: Ranked.fit(Shape(), graphs),
-    Radial(),
-    0.5,
-    selectable=True,
-    outlines=True,
-)
+
+def _fit(graphs: GraphSet, earlier: Features) -> tuple[Ranked, Matrix]:
+    return Ranked.fit(Shape(), graphs)
+
+
+SHAPE = Block("shape", _fit, Radial(), 0.5, selectable=True, outlines=True)
 
 
 def shape_features(graphs: GraphSet) -> Matrix:
@@ -38,8 +44,6 @@ def shape_features(graphs: GraphSet) -> Matrix:
     nodes, edges, degrees = graphs.sizes, graphs.edge_counts, graphs.degrees.astype(np.float64)
     ascending = _sorted_within(graphs, degrees)
     degree = _spread(graphs, ascending)
-    neighbour_degree = graphs.adjacency @ graphs.degrees / np.maximum(degrees, 1)
-    clustering = 2 * _triangles(graphs) / np.maximum(degrees * (degrees - 1), 1)
     components, largest = _components(graphs)
     cycles = edges - nodes + components
     top = ascending[graphs.offsets[1:, None] - np.minimum(np.arange(1, 6), nodes[:, None])]
@@ -53,10 +57,19 @@ def shape_features(graphs: GraphSet) -> Matrix:
             top,
             np.column_stack([components, largest, cycles, degree, top]) / nodes[:, None],
             top[:, 1:] / np.maximum(top[:, :1], 1),
-            _spread(graphs, _sorted_within(graphs, neighbour_degree)),
-            _spread(graphs, _sorted_within(graphs, clustering)),
+            _spread(graphs, _sorted_within(graphs, _around(graphs))),
+            _spread(graphs, _sorted_within(graphs, _clustering(graphs))),
         ]
     ).round(6)
+
+
+def _around(graphs: GraphSet) -> np.ndarray:
+    """The mean degree of each node's neighbours."""
+    return graphs.adjacency @ graphs.degrees / graphs.degrees.clip(1)
+
+
+def _clustering(graphs: GraphSet) -> np.ndarray:
+    return 2 * _triangles(graphs) / np.maximum(graphs.degrees * (graphs.degrees - 1.0), 1)
 
 
 def _sorted_within(graphs: GraphSet, values: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from jaxsemi.graphs.colours import (
     mix,
     refinements,
 )
-from jaxsemi.graphs.tokens import Tokens, Vocabulary, tokens_of
+from jaxsemi.graphs.tokens import Tokens, Vocabulary, numbered, tokens_of
 from jaxsemi.records import stored
 from jaxsemi.structure.block import Block, Features
 from jaxsemi.structure.kernels import Tanimoto
@@ -28,14 +28,17 @@ class Colouring(NamedTuple):
     edge_labels: bool = False
     depths: int = 5  # deeper colours hardly recur
 
-    def tokens(self, graphs: GraphSet) -> Tokens:
+    def rounds(self, graphs: GraphSet) -> list[Colours]:
         if self.coarse and self.by_degree:
-            return tokens_of(graphs, _roles(graphs))
+            return _roles(graphs)
         first = (
             mix(graphs.node_labels[:, 0]) if self.coarse else label_colours(graphs, self.by_degree)
         )
         rounds = refinements(graphs, first, edge_labels=self.edge_labels)
-        return tokens_of(graphs, islice(rounds, self.depths))
+        return list(islice(rounds, self.depths))
+
+    def tokens(self, graphs: GraphSet) -> Tokens:
+        return tokens_of(graphs, self.rounds(graphs))
 
 
 @stored("subtrees", "colouring vocabulary")
@@ -55,6 +58,28 @@ class Subtrees(NamedTuple):
     def transform(self, graphs: GraphSet, earlier: Features) -> sp.csr_array:
         return self.vocabulary.encode(graphs, self.colouring.tokens(graphs)).astype(bool)
 
+    def to_nodes(self, graphs: GraphSet, parts: sp.csr_array) -> np.ndarray:
+        """Nodes of one colour share alike, and each passes its part on over its subtree."""
+        known, owners, total = (
+            self.vocabulary.tokens,
+            graphs.graph_of_node,
+            np.zeros(len(graphs.degrees)),
+        )
+        for depth, colours in reversed(list(enumerate(self.colouring.rounds(graphs)))):
+            places = known.searchsorted(tokens := numbered(owners, colours)).clip(
+                max=len(known) - 1
+            )
+            alike = np.unique_inverse(combine(owners, colours)).inverse_indices
+            due = parts[owners, places] * (known[places] == tokens)
+            total += (np.bincount(alike, due) / np.bincount(alike))[alike]
+            if depth and not (self.colouring.coarse and self.colouring.by_degree):
+                total = (kept := total / (graphs.degrees + 1)) + graphs.adjacency @ kept
+        return total
+
+
+def _fine(graphs: GraphSet, earlier: Features) -> tuple[Subtrees, sp.csr_array]:
+    return Subtrees.fit(graphs)
+
 
 def _coarse(graphs: GraphSet, earlier: Features) -> tuple[Subtrees, sp.csr_array] | None:
     can_coarsen = graphs.node_labels.shape[1] > 1 or not has_node_labels(graphs)
@@ -66,7 +91,7 @@ def _with_edges(graphs: GraphSet, earlier: Features) -> tuple[Subtrees, sp.csr_a
     return Subtrees.fit(graphs, edge_labels=True) if differ else None
 
 
-SUBTREES = Block("subtrees", lambda graphs, _: Subtrees.fit(graphs), Tanimoto(), 1.0)
+SUBTREES = Block("subtrees", _fine, Tanimoto(), 1.0)
 COARSE_SUBTREES = Block("coarse_subtrees", _coarse, Tanimoto(), 0.6)
 EDGE_SUBTREES = Block("edge_subtrees", _with_edges, Tanimoto(), 0.3)
 
