@@ -15,8 +15,16 @@ WITHOUT = {
     "no true labels in L'": {"keep_labels": False},
 }
 
-runs = Runs("ablation", parser(__doc__, ["NCI1"]).parse_args())
+NULL, OTHER_SEEDS = "paper, on other seeds", 50
+
+flags = parser(__doc__, ["NCI1"])
+flags.add_argument("--variants", nargs="+", default=list(WITHOUT))
+args = flags.parse_args()
+runs = Runs("ablation", args)
 for dataset in runs.datasets:
-    for name, settings in WITHOUT.items():
-        runs.evaluate(dataset, 0.1, ["paper"], name, **settings)
-runs.write(changes("Ablation", by_epochs(runs.frame()), "paper"))
+    for name in args.variants:
+        runs.evaluate(dataset, 0.1, ["paper"], name, **WITHOUT[name])
+    runs.evaluate(dataset, 0.1, ["paper"], NULL, first=OTHER_SEEDS)
+rows = runs.frame()
+rows.seed %= OTHER_SEEDS  # so the null line shows what a change of seeds alone does
+runs.write(changes("Ablation", by_epochs(rows), "paper"))

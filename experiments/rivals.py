@@ -24,7 +24,15 @@ from jaxsemi import GraphSet
 
 QUANTILES = np.linspace(0, 1, 11)
 TREES = 300
-SLOW = ("Ipc", "AvgIpc", "BCUT", "qed", "BertzCT", "BalabanJ", "SPS")  # descriptors that are left out
+SLOW = (
+    "Ipc",
+    "AvgIpc",
+    "BCUT",
+    "qed",
+    "BertzCT",
+    "BalabanJ",
+    "SPS",
+)  # descriptors that are left out
 GRAPH_RIVALS = ["wl_svm", "wl_forest", "profile_forest", "summary_forest"]
 MOLECULE_RIVALS = ["morgan_forest", "descriptor_forest"]
 
@@ -76,7 +84,10 @@ def chemistry(smiles: tuple[str, ...], described: bool) -> np.ndarray:
     from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
 
     with rdBase.BlockLogs():
-        molecules, morgan = list(map(Chem.MolFromSmiles, smiles)), GetMorganGenerator(2, fpSize=2048)
+        molecules, morgan = (
+            list(map(Chem.MolFromSmiles, smiles)),
+            GetMorganGenerator(2, fpSize=2048),
+        )
         counts = np.array([morgan.GetCountFingerprintAsNumPy(m) for m in molecules], np.float32)
         if not described:
             return counts > 0
@@ -85,18 +96,22 @@ def chemistry(smiles: tuple[str, ...], described: bool) -> np.ndarray:
     return np.hstack([np.nan_to_num(table, posinf=0, neginf=0), counts])
 
 
-def regression(name: str, x: np.ndarray, train: np.ndarray, y: np.ndarray, tried: Any) -> np.ndarray:
+def regression(
+    name: str, x: np.ndarray, train: np.ndarray, y: np.ndarray, tried: Any
+) -> np.ndarray:
     used = x[:, (x[train] != 0).sum(0) > 1]
     kind = RandomForestRegressor if name == "morgan_forest" else ExtraTreesRegressor
     return kind(TREES, max_features=tried, random_state=0).fit(used[train], y).predict(used)
 
 
 def summaries(graphs: GraphSet) -> np.ndarray:
-    labels = ranks(graphs.node_labels[:, :1])
+    labels = ranks(graphs.node_labels[:, :1].sum(1))
     counts = sp.csr_array((np.ones(len(labels)), (graphs.graph_of_node, labels)))
     parts = np.split(graphs.node_attributes, graphs.offsets[1:-1])
     statistics = [[f(x, axis=0) for x in parts] for f in (np.mean, np.sum, np.std, np.min, np.max)]
-    return np.hstack([counts[:, np.argsort(-counts.sum(0), kind="stable")[:200]].toarray(), *statistics])
+    return np.hstack(
+        [counts[:, np.argsort(-counts.sum(0), kind="stable")[:200]].toarray(), *statistics]
+    )
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
@@ -106,7 +121,7 @@ def ranks(values: np.ndarray) -> np.ndarray:
 def wl_counts(graphs: GraphSet) -> sp.csr_array:
     """Graphs x colours. Five rounds on molecule-like graphs, two on the others."""
     adjacency, graph_of_node, degree = graphs.adjacency, graphs.graph_of_node, graphs.degrees
-    colour = ranks(graphs.node_labels[:, :1])
+    colour = ranks(graphs.node_labels[:, :1].sum(1))
     colour = colour if colour.any() else ranks(degree)
     neighbours, rng, blocks = adjacency.astype(np.uint64), np.random.default_rng(0), []
     for _ in range(6 if degree.max() <= 6 else 3):

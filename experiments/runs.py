@@ -8,9 +8,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from rivals import Rivals
+from rivals import GRAPH_RIVALS, MOLECULE_RIVALS, Rival
 
 import jaxsemi
 
@@ -18,8 +17,16 @@ RESULTS = Path(__file__).parent / "results"
 PAPER_SETS = ["NCI1", "NCI109", "DD", "COLLAB", "REDDIT-MULTI-12K-sample", "DBLP_v1"]
 FEW_SHOT_SETS = ["mini-REM12K", "mini-MGCD"]
 KEYS = ["dataset", "rate", "variant", "epochs", "seed"]
-SCORES = ["accuracy", "balanced_accuracy", "roc_auc", "calibration_error", "seconds"]
-RIVALS = ["wl_svm", "wl_forest", "profile_forest"]
+SCORES = [
+    "accuracy",
+    "balanced_accuracy",
+    "roc_auc",
+    "calibration_error",
+    "r2",
+    "coverage",
+    "seconds",
+]
+RIVALS = [*GRAPH_RIVALS, *MOLECULE_RIVALS]
 DEFAULT = "default"  # in the epochs column: the method's own number
 QUICK = "quick"  # the generated data set of --quick
 QUICK_SIZES = {"width": 8, "alpha_gin": 1, "clusters": 2}
@@ -37,25 +44,12 @@ def parser(doc: str | None, datasets: Sequence[str], seeds: int = 10) -> argpars
 
 def available(methods: Sequence[str]) -> list[str]:
     """Two baselines need gensim, which may be missing."""
-    return [name for name in methods if name == "rival" or jaxsemi.METHODS[name].available]
+    return [name for name in methods if name in RIVALS or jaxsemi.METHODS[name].available]
 
 
 @lru_cache(1)
 def load(name: str) -> jaxsemi.GraphSet:
     return jaxsemi.minigc(64) if name == QUICK else jaxsemi.load(name)
-
-
-def split(graphs: jaxsemi.GraphSet, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For a rival: the class codes of the usable graphs, and which of them it may learn from."""
-    shown = np.not_equal(y, None)
-    return pd.factorize(graphs.labels, sort=True)[0][graphs.usable], np.flatnonzero(
-        shown[graphs.usable]
-    )
-
-
-@lru_cache(1)
-def _rivals(graphs: jaxsemi.GraphSet) -> Rivals:
-    return Rivals(graphs[graphs.usable])
 
 
 class Runs:
@@ -76,11 +70,11 @@ class Runs:
     def frame(self) -> pd.DataFrame:
         return pd.read_csv(self.path, dtype=dict.fromkeys(["dataset", "variant", "epochs"], str))
 
-    def missing(self, dataset: str, rate: float, variant: str) -> list[int]:
-        rows, variant = self.frame(), RIVALS[-1] if variant == "rival" else variant
+    def missing(self, dataset: str, rate: float, variant: str, first: int = 0) -> list[int]:
+        rows = self.frame()
         key = [dataset, rate, variant, str(self.epochs or DEFAULT)]
         same = (rows[KEYS[:-1]] == key).all(axis=1)
-        return sorted(set(range(self.seeds)) - set(rows.seed[same]))
+        return sorted(set(range(first, first + self.seeds)) - set(rows.seed[same]))
 
     def add(self, dataset: str, rate: float, variant: str, seed: int, scores: dict) -> None:
         values = [None if scores.get(name) is None else round(scores[name], 4) for name in SCORES]
@@ -96,9 +90,17 @@ class Runs:
         graphs: Any = None,
         **arguments: Any,
     ) -> None:
-        """Run what is missing. Rows are named by `variant`, or else by their method."""
+        """Run what is missing. Rows are named by `variant`, or else by their method.
+
+        A rate from 1 is a count of labels. The argument `first` is the seed to start from.
+        """
         graphs = load(dataset) if graphs is None else graphs
-        protocol = partial(jaxsemi.evaluate, graphs, label_rate=rate)
+        amount = {"label_rate": rate} if rate < 1 else {"label_count": rate}
+
+        def protocol(methods: list[str], **options: Any) -> None:
+            named = {name: Rival(name) if name in RIVALS else name for name in methods}
+            jaxsemi.evaluate(graphs, methods=named, **amount | options)
+
         self._complete(protocol, dataset, rate, methods, variant, arguments)
 
     def evaluate_few_shot(
@@ -108,13 +110,6 @@ class Runs:
         name = "mini-MGCD" if self.quick else dataset
         protocol = partial(jaxsemi.evaluate_few_shot, name, shots=shots)
         self._complete(protocol, dataset, shots, methods, variant, arguments)
-
-    def add_rivals(
-        self, dataset: str, rate: float, seed: int, graphs: jaxsemi.GraphSet, y: np.ndarray
-    ) -> None:
-        """The three classical classifiers, given the labels `y`."""
-        for name, accuracy in _rivals(graphs).accuracies(*split(graphs, y)).items():
-            self.add(dataset, rate, name, seed, {"accuracy": accuracy})
 
     def write(self, text: str) -> None:
         """The table that goes with the CSV."""
@@ -133,9 +128,12 @@ class Runs:
         def record(method: str, seed: int, scores: dict) -> None:
             self.add(dataset, rate, variant or method, seed, scores)
 
+        first = arguments.pop("first", 0)
         options = self.settings | arguments | {"after_run": record}
         # Methods that run in one call share work: `gin+` reuses the networks of `gin`.
-        for seeds, group in groupby(methods, lambda m: self.missing(dataset, rate, variant or m)):
+        for seeds, group in groupby(
+            methods, lambda m: self.missing(dataset, rate, variant or m, first)
+        ):
             if seeds:
                 protocol(methods=list(group), seeds=seeds, **options)
 

@@ -82,7 +82,14 @@ def changes(title: str, scores: pd.DataFrame, reference: str) -> str:
 
 def _groups(scores: pd.DataFrame, *also: str) -> Iterator[tuple[list[str], pd.DataFrame]]:
     for (dataset, rate, *rest), seeds in scores.groupby(["dataset", "rate", *also]):
-        yield [dataset, f"{100 * rate:g}%" if rate < 1 else f"{rate:g}-shot", *rest], seeds
+        yield (
+            [
+                dataset,
+                f"{100 * rate:g}%" if rate < 1 else f"{rate:g}" + "-shot" * (rate <= 10),
+                *rest,
+            ],
+            seeds,
+        )
 
 
 def _table(columns: Iterable[str], lines: list[list[str]]) -> str:

@@ -85,7 +85,7 @@ def _from_1(old: Node) -> Any:
             degrees = Node("degree_buckets", exact=16, per_octave=4) if old.by_degree else None
             return Node("node_encoding", **old.fields, degrees=degrees, clip=1e4, summaries=())
         case "Architecture":
-            plain = {"gcn_layers": 3, "normalised": False, "shortcut": False}
+            plain = {"gcn_layers": 3, "normalised": False, "shortcut": False, "token_scale": None}
             return Node("architecture", **old.fields | plain, outputs=(old.classes,))
         case "StructureModel":
             return _structure(old)

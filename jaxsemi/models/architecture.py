@@ -13,7 +13,10 @@ from jaxsemi.models.sage import GraphSAGE
 from jaxsemi.records import stored
 
 
-@stored("architecture", "views outputs width gin_layers clusters gcn_layers normalised shortcut")
+@stored(
+    "architecture",
+    "views outputs width gin_layers clusters gcn_layers normalised shortcut token_scale",
+)
 class Architecture(NamedTuple):
     views: tuple[Any, ...]  # names, or a user's Flax modules
     outputs: tuple[int, ...]  # scores for each target: one for each class, or one measurement
@@ -23,10 +26,16 @@ class Architecture(NamedTuple):
     gcn_layers: int = 3
     normalised: bool = True  # the head standardises an embedding first
     shortcut: bool = True  # DIFFPOOL also reads out the nodes that it pools
+    # Labels are small departures from one shared vector, so that size and shape are learnt first.
+    token_scale: float | None = 0.3
 
     def build(self) -> Networks:
         return Networks(
-            tuple(map(self._module, self.views)), self.outputs, self.width, self.normalised
+            tuple(map(self._module, self.views)),
+            self.outputs,
+            self.width,
+            self.normalised,
+            self.token_scale,
         )
 
     def _module(self, view: Any) -> nn.Module:

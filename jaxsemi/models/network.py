@@ -18,6 +18,7 @@ from jaxsemi.models.view import Embedding, FoldedView, Linear, Lookup, on_nodes
 from jaxsemi.records import stored
 
 DROPOUT = 0.5  # of the embedding; dropping nodes or edges would undo the folding
+NOISE = 1.0  # on it, in standard deviations: a view that learns through noise can pass its teacher
 
 type TokenTables = Float[Array, "tokens views width"]
 
@@ -34,7 +35,7 @@ class Params(NamedTuple):
 
 class Forward(NamedTuple):
     scores: Float[Array, "views graphs outputs"]  # logits, or standardised measurements
-    calm: Float[Array, "views graphs outputs"]  # the same without dropout
+    calm: Float[Array, "views graphs outputs"]  # the same without noise
     embeddings: tuple[Float[Array, "graphs width"], ...]
     penalty: Float[Array, "graphs"]
     layers: tuple[tuple[Array, ...], ...]  # of each view, as in `Embedding`
@@ -49,7 +50,8 @@ class Networks(nn.Module):
     views: Sequence[nn.Module]
     outputs: tuple[int, ...]
     width: int
-    normalised: bool = True
+    normalised: bool
+    token_scale: float | None
 
     @property
     def folds(self) -> bool:
@@ -59,6 +61,9 @@ class Networks(nn.Module):
     def __call__(self, batch: jraph.GraphsTuple, rows: TokenTables, train: bool) -> Forward:
         scores, vectors, layers, penalty = [], [], [], jnp.zeros(len(batch.n_node))
         real = (batch.globals.index != PADDING).astype(float)
+        if self.token_scale is not None:
+            shared = self.param("shared", nn.initializers.normal(self.width**-0.5), rows.shape[1:])
+            rows = self.token_scale * rows + shared
         for v, view in enumerate(self.views):
             embedding = _call(view, self._embed(batch, rows[:, v], f"attributes_{v}"), train)
             scores.append(self._head(v, embedding.vectors, real, train))
@@ -72,7 +77,8 @@ class Networks(nn.Module):
         """Sums over nodes are positive and heavy-tailed. Left so, they swamp a graph's size."""
         if self.normalised:
             x = BatchNorm(name=f"head_norm_{v}")(jnp.arcsinh(x), real, train)
-        both = jnp.stack([nn.Dropout(DROPOUT, deterministic=not train)(x), x])
+        noisy = x + NOISE * jax.random.normal(self.make_rng("dropout"), x.shape) if train else x
+        both = jnp.stack([nn.Dropout(DROPOUT, deterministic=not train)(noisy), x])
         return Linear(sum(self.outputs), name=f"head_{v}")(both)
 
     def _embed(self, batch: jraph.GraphsTuple, table: Array, name: str) -> jraph.GraphsTuple:

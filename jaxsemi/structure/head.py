@@ -72,6 +72,10 @@ class Head(NamedTuple):
                 @ SHARES
             )
             left_out = left_out + share * changes
+        # Without its own label, a graph's value is rarer among the rest, which alone would make
+        # random labels look worse than chance. Half of that pull is taken away, and the rest
+        # offsets the hope that comes of tuning the kernel on the same labels.
+        left_out = left_out + regressand / max(2 * (apart.sum() - 1), FOREST_LABELS)
         self = cls(kind, choice.selection, process, forest, share, None, coverage)
 
         # From here on rows are distinct graphs: the sample, and then the pool.

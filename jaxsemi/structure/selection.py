@@ -1,5 +1,6 @@
 """The kernel that the labels ask for: its weights, its optional blocks, and single columns."""
 
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,10 @@ class Selection(NamedTuple):
     blocks: tuple[str, ...]
     columns: Int[np.ndarray, "chosen"]
     scales: Float[np.ndarray, "chosen"]
+
+    def plus(self, column: int, scale: float) -> "Selection":
+        scales = np.append(self.scales, np.float32(scale))
+        return self._replace(columns=np.append(self.columns, column), scales=scales)
 
     def added_to(self, features: Features) -> Features:
         chosen = side_by_side(features, self.blocks)[:, self.columns] * self.scales
@@ -73,13 +78,17 @@ def _select(blocks: list[Block], features: Features, kind: Kind, values: np.ndar
     table = side_by_side(features, names).astype(np.float64)
     table -= table.mean(0)
     spread = table.std(0) + 1e-6
-    unexplained = regressand = kind.regressand(values)
+    regressand = kind.regressand(values)
     choice = trial(Selection(names, np.empty(0, np.int64), np.empty(0, np.float32)))
-    for _ in range(MOST):
-        best = np.argmax(((table.T @ unexplained) ** 2).sum(1) / spread**2)
-        scales = np.append(choice.selection.scales, np.float32(SPREAD / spread[best]))
-        wider = trial(Selection(names, np.append(choice.selection.columns, best), scales))
+    for step in range(MOST):
+        # The column that best explains the labels, and the one that best explains the errors.
+        wanted = [regressand - choice.left_out, regressand][: 1 if step else 2]
+        best = {int(np.argmax(((table.T @ one) ** 2).sum(1) / spread**2)) for one in wanted}
+        wider = min(
+            (trial(choice.selection.plus(c, SPREAD / spread[c])) for c in sorted(best)),
+            key=attrgetter("loss"),
+        )
         if wider.loss > choice.loss:
             break
-        choice, unexplained = wider, regressand - wider.left_out
+        choice = wider
     return choice

@@ -9,6 +9,8 @@ from jaxtyping import Array, Bool, Int
 from jaxsemi.training.losses import Labelling, LogP, PerView, entropy
 from jaxsemi.training.settings import Settings
 
+ALIGNMENT_ROUNDS = 10  # of iterative scaling
+
 
 class PseudoLabels(NamedTuple):
     seen: LogP  # what each view said of each graph when it last met it
@@ -26,17 +28,32 @@ def renew(
     pseudo: PseudoLabels, labels: Int[Array, "graphs"], epoch: Array, key: Array, s: Settings
 ) -> PseudoLabels:
     """The pseudo-labels for `epoch`, from the probabilities seen in the epoch before it."""
+    seen = aligned(pseudo.seen, labels)
     if s.co_training:
-        offers = offered(pseudo.seen, labels, s.omega, s.gamma)
+        offers = offered(seen, labels, s.omega, s.gamma)
         pseudo = pseudo._replace(from_other=to_other_view(offers))
     if s.self_training:
         member = pseudo.own.weight > 0
-        joins = surest(pseudo.seen, (labels < 0) & ~member, s.top_k, key)
+        joins = surest(seen, (labels < 0) & ~member, s.top_k, key)
         since = epoch - s.num_pre
         reset = (since <= 0) | (since % s.beta == 0 if s.beta else False)
-        label = jnp.where(member, pseudo.own.label, pseudo.seen.argmax(-1))
+        label = jnp.where(member, pseudo.own.label, seen.argmax(-1))
         pseudo = pseudo._replace(own=Labelling(label, ((member | joins) & ~reset).astype(float)))
     return pseudo
+
+
+def aligned(log_p: LogP, labels: Int[Array, "graphs"]) -> LogP:
+    """Shifted so that the unlabelled graphs have the labelled ones' class shares.
+
+    Otherwise gamma, which weights a class up as it gets rarer, drives them towards equal shares.
+    """
+    shares, unlabelled = jax.nn.one_hot(labels, log_p.shape[-1]).sum(0), labels[:, None] < 0
+
+    def shift(_: int, log_p: LogP) -> LogP:
+        given = (jnp.exp(log_p) * unlabelled).sum(1, keepdims=True)
+        return jax.nn.log_softmax(log_p + jnp.log(shares + 1e-6) - jnp.log(given + 1e-6))
+
+    return jax.lax.fori_loop(0, ALIGNMENT_ROUNDS, shift, log_p)
 
 
 def offered(
