@@ -3,7 +3,8 @@
 import argparse
 import csv
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,15 @@ import jaxsemi
 RESULTS = Path(__file__).parent / "results"
 PAPER_SETS = ["NCI1", "NCI109", "DD", "COLLAB", "REDDIT-MULTI-12K-sample", "DBLP_v1"]
 FEW_SHOT_SETS = ["mini-REM12K", "mini-MGCD"]
+COLUMNS = {
+    "HIV": "HIV_active",
+    "Lipophilicity": "exp",
+    "ESOL": "measured log solubility in mols per litre",
+}
+ASSAYS = [
+    *("NR-AR", "NR-AR-LBD", "NR-AhR", "NR-Aromatase", "NR-ER", "NR-ER-LBD", "NR-PPAR-gamma"),
+    *("SR-ARE", "SR-ATAD5", "SR-HSE", "SR-MMP", "SR-p53"),
+]
 KEYS = ["dataset", "rate", "variant", "epochs", "seed"]
 SCORES = [
     "accuracy",
@@ -47,9 +57,27 @@ def available(methods: Sequence[str]) -> list[str]:
     return [name for name in methods if name in RIVALS or jaxsemi.METHODS[name].available]
 
 
+@cache
+def tox21() -> jaxsemi.GraphSet:
+    graphs = jaxsemi.load("Tox21", label_column=ASSAYS)
+    return graphs[graphs.usable]
+
+
 @lru_cache(1)
 def load(name: str) -> jaxsemi.GraphSet:
-    return jaxsemi.minigc(64) if name == QUICK else jaxsemi.load(name)
+    """A table's column follows its name, as in Tox21:SR-MMP."""
+    table, _, column = name.partition(":")
+    if table == "Tox21":
+        return replace(
+            tox21(), labels=tox21().labels[:, ASSAYS.index(column)], label_names=(column,)
+        )
+    if table == QUICK and column:
+        smiles = [f"{'C' * (1 + n % 20)}{'ON'[n // 20 % 2]}{'C' * (n // 40)}" for n in range(80)]
+        return jaxsemi.load(pd.DataFrame({"smiles": smiles, "y": [int("O" in s) for s in smiles]}))
+    if table == QUICK:
+        return jaxsemi.minigc(64)
+    graphs = jaxsemi.load(table, label_column=column or COLUMNS.get(table))
+    return graphs[graphs.usable] if graphs.smiles is not None else graphs
 
 
 class Runs:

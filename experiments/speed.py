@@ -15,17 +15,13 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import jax
 import numpy as np
-from runs import load
+import pandas as pd
+from runs import ASSAYS, load, tox21
 
 import jaxsemi
-from jaxsemi.graphs.encoding import Encoding
-from jaxsemi.graphs.folding import fold
 
 SETS = ["NCI1", "DBLP_v1", "DD", "COLLAB", "REDDIT-MULTI-12K-sample"]
-# Products with a 64 x 64 matrix: for each folded node, and for each graph's 16 clusters.
-PER_NODE, PER_GRAPH = 9 + 4 + 2.5, 6 * 16
 
 
 def show(**row: object) -> None:
@@ -42,9 +38,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def epochs(args: argparse.Namespace) -> None:
-    """Each side's fastest epoch, as the peer reports it; and ours against the matmul limit."""
-    x = jax.numpy.ones((3000, 3000))
-    limit = 2 * 3000**3 / min(seconds(lambda: (x @ x).block_until_ready()) for _ in range(5))
+    """Each side's fastest epoch, as the peer reports it."""
     for name in args.datasets:
         graphs, ends = load(name), []
         jaxsemi.evaluate(
@@ -57,8 +51,6 @@ def epochs(args: argparse.Namespace) -> None:
         )
         passes, spent = np.diff(ends, axis=0).T
         times = spent / passes * ends[-1][0] / (args.epochs + 1)  # seeds may take turns
-        nodes = len(fold(graphs, Encoding.of(graphs)).multiplicity)
-        work = 3 * 2 * 64**2 * (PER_NODE * nodes + PER_GRAPH * len(graphs)) * args.seeds
         script = Path(__file__).with_name("pyg_epoch.py")
         peer = subprocess.check_output(
             [args.peer_python, args.peer or script, name, "--device", args.device]
@@ -70,8 +62,6 @@ def epochs(args: argparse.Namespace) -> None:
             median=np.median(times),
             pyg=pyg,
             speed_up=pyg * args.seeds / times.min(),
-            of_matmul_limit=work / times.min() / limit,
-            limit_gflops=limit / 1e9,
         )
 
 
@@ -97,15 +87,45 @@ def labels_file(graphs: jaxsemi.GraphSet, path: Path) -> Path:
     return path
 
 
+def write_sheets(folder: Path) -> None:
+    """With 300 labels in each column."""
+    for name, graphs in ("ESOL", load("ESOL")), ("Tox21", tox21()):
+        sheet = pd.DataFrame(graphs.label_table, columns=graphs.label_names)
+        sheet = sheet.apply(lambda column: column.dropna().sample(300, random_state=0))
+        sheet.reindex(range(len(graphs))).assign(smiles=graphs.smiles).to_csv(
+            folder / f"{name}.csv", index=False
+        )
+
+
 def commands(args: argparse.Namespace, folder: Path) -> None:
     run("--help", "--help", repeats=9)
     run("evaluate MiniGC --seeds 1", "evaluate", "MiniGC", "--seeds", 1)
-    read = "g = load('COLLAB'); fold(g, Encoding.of(g))"
-    imports = "from jaxsemi import load; from jaxsemi.graphs.folding import Encoding, fold"
-    run("read and fold COLLAB", f"{imports}; {read}", python=True)
+    run("read COLLAB", "import jaxsemi; jaxsemi.load('COLLAB')", python=True)
     for name in ("NCI1", "BBBP"):
         labels = labels_file(load(name), folder / f"{name}.csv")
         run(f"fit {name}", "fit", name, "--labels", labels, "--out", folder / name)
+    run("explain BBBP", "explain", folder / "BBBP", "BBBP", "--out", folder / "why.csv")
+    columns = [word for assay in ASSAYS for word in ("--label-column", assay)]
+    write_sheets(folder)
+    run(
+        "fit ESOL, 300 labels, --find",
+        "fit",
+        folder / "ESOL.csv",
+        "--find",
+        "high",
+        "--out",
+        folder / "a",
+    )
+    run("fit Tox21, 12 x 300 labels", "fit", folder / "Tox21.csv", *columns, "--out", folder / "b")
+    run(
+        "fit BZR_MD, with distances",
+        "fit",
+        "BZR_MD",
+        "--method",
+        "structure",
+        "--out",
+        folder / "c",
+    )
     (one := folder / "one.csv").write_text("smiles\nCC(=O)Oc1ccccc1C(=O)O\n")
     for name, data in {"one, cold": one, "one, warm": one, "BBBP": "BBBP", "HIV": "HIV"}.items():
         words = "predict", folder / "BBBP", data, "--out", folder / f"{name}.out.csv"

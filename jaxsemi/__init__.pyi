@@ -4,6 +4,7 @@ from .data.label_files import adds_labels as adds_labels
 from .data.label_files import relabel as relabel
 from .data.minigc import minigc as minigc
 from .data.sources import as_graphset as as_graphset
+from .data.sources import chunks as chunks
 from .data.sources import load as load
 from .data.sources import stream as stream
 from .errors import InputError as InputError
@@ -25,3 +26,4 @@ from .runs.predicting import explain_run as explain_run
 from .runs.predicting import predict_run as predict_run
 from .training.hosts import join_cluster as join_cluster
 from .training.settings import Settings as Settings
+from .workers import dask_cluster as dask_cluster

@@ -3,6 +3,7 @@
 import numpy as np
 
 from jaxsemi.data.graphset import GraphSet
+from jaxsemi.data.molecules import canonical
 from jaxsemi.graphs.encoding import Encoding
 from jaxsemi.graphs.folding import fold
 from jaxsemi.graphs.packing import Packer
@@ -62,3 +63,35 @@ def classes(codes, count=None):
     """A target from codes, with -1 where unlabelled."""
     codes = np.asarray(codes)
     return Target(Classes(np.arange(count or max(codes.max() + 1, 2))), codes.clip(0), codes >= 0)
+
+
+def molecules(count, seed=0):
+    """Distinct invented molecules: a ring, and up to three chains with groups on them."""
+    rng, found = np.random.default_rng(seed), {}
+    rings = [
+        "c1cc({})c({})cc1",
+        "C1CC({})C({})CC1",
+        "c1nc({})c({})s1",
+        "C1CN({})C({})C1",
+        "c1cc({})nc({})c1",
+    ]
+    links = ["", "C", "CC", "CCC", "C(C)", "CO", "CN", "C(=O)N", "CSC", "C=C", "c2ccc(cc2)"]
+    groups = ["C", "CO", "CN", "CF", "CCl", "C(=O)O", "C#N", "CBr", "C(F)(F)F", "COC"]
+    while len(found) < count:
+        chains = [rng.choice(links) + rng.choice(links[:-1]) + rng.choice(groups) for _ in range(3)]
+        smiles = rng.choice(rings).format(*chains[:2]) + chains[2]
+        found[canonical(smiles)] = smiles
+    return list(found.values())
+
+
+def trees(count, seed=0, sizes=(10, 20)):
+    """Random trees as (parent, child) pairs, with node 0 for the root."""
+    rng = np.random.default_rng(seed)
+    return [
+        [(int(rng.integers(i)), i) for i in range(1, rng.integers(*sizes))] for _ in range(count)
+    ]
+
+
+def first(labels, count):
+    """With all but the first few hidden."""
+    return np.where(np.arange(len(labels)) < count, np.array(labels, object), None)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from jaxsemi.estimators import classifier, few_shot
+from jaxsemi.estimators import few_shot, predictors
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -40,7 +40,7 @@ def test_python(page, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("module", [classifier, few_shot])
+@pytest.mark.parametrize("module", [predictors, few_shot])
 def test_docstrings(module):
     failed, tried = doctest.testmod(module)
     assert tried and not failed

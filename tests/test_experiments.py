@@ -7,7 +7,7 @@ import pytest
 SCRIPTS = Path(__file__).parents[1] / "experiments"
 NAMES = [
     *("typical", "fewshot", "ablation", "sensitivity", "label_efficiency"),
-    *("generalisation", "molecules", "grid_search", "advice"),
+    *("generalisation", "molecules", "grid_search", "trust", "assays", "hits"),
 ]
 
 

@@ -9,7 +9,7 @@ from tyro.conf import FlagCreatePairsOff, UseAppendAction, arg
 import jaxsemi
 from jaxsemi import FewShotSettings, InputError, Settings
 from jaxsemi.cli import printing
-from jaxsemi.cli.options import Cluster, Columns
+from jaxsemi.cli.options import Cluster, Columns, Workers
 
 Data = Annotated[str, arg(metavar="DATA")]
 Run = Annotated[Path, arg(metavar="RUN")]
@@ -18,6 +18,7 @@ Networks = Annotated[Settings, arg(name="network")]
 Flag = FlagCreatePairsOff[bool]
 
 COLUMNS, CLUSTER, SETTINGS, FEW_SHOT_SETTINGS = Columns(), Cluster(), Settings(), FewShotSettings()
+WORKERS = Workers()
 DEFAULT_METHOD, METHODS = next(iter(jaxsemi.METHODS)), ", ".join(jaxsemi.METHODS)
 FEW_SHOT_METHODS = ", ".join(jaxsemi.FEW_SHOT_METHODS)
 COMPARED = ("three-view", "paper", "gin", "diffpool")
@@ -86,6 +87,7 @@ def predict(
     embeddings: Path | None = None,
     overwrite: Flag = False,
     columns: Columns = COLUMNS,
+    workers: Workers = WORKERS,
 ) -> None:
     """Predict for new graphs with a trained model.
 
@@ -96,9 +98,10 @@ def predict(
         embeddings: Also write the graphs' embeddings, to this table.
         overwrite: Replace those tables if they exist.
     """
-    count = jaxsemi.predict_run(
-        run, columns.stream(data), out, embeddings, overwrite, columns.inputs(data)
-    )
+    with workers.joined() as jobs:
+        count = jaxsemi.predict_run(
+            run, columns.chunks(data), out, embeddings, overwrite, columns.inputs(data, jobs)
+        )
     logger.info("Wrote %d rows to %s.", count, out)
 
 
@@ -111,6 +114,7 @@ def explain(
     totals: Path | None = None,
     overwrite: Flag = False,
     columns: Columns = COLUMNS,
+    workers: Workers = WORKERS,
 ) -> None:
     """Say how far each node pushes its graph towards the predicted class, or a higher value.
 
@@ -121,9 +125,10 @@ def explain(
         totals: Also write each graph's score, and the remainder that no node accounts for.
         overwrite: Replace those tables if they exist.
     """
-    count = jaxsemi.explain_run(
-        run, columns.stream(data), out, totals, overwrite, columns.inputs(data)
-    )
+    with workers.joined() as jobs:
+        count = jaxsemi.explain_run(
+            run, columns.chunks(data), out, totals, overwrite, columns.inputs(data, jobs)
+        )
     logger.info("Explained %d graphs in %s.", count, out)
 
 

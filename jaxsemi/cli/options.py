@@ -1,6 +1,7 @@
 """Groups of flags that several commands share."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -47,8 +48,8 @@ class Columns:
     def load(self, data: str, labelled: bool = True) -> "jaxsemi.GraphSet":
         return jaxsemi.load(data, labelled=labelled, **self._options)
 
-    def stream(self, data: str) -> Iterator["jaxsemi.GraphSet"]:
-        return jaxsemi.stream(data, labelled=False, **self._options)
+    def chunks(self, data: str) -> Iterator[Any]:
+        return jaxsemi.chunks(data, labelled=False, **self._options)
 
     def inputs(self, data: str) -> list[Path]:
         return [Path(data), *filter(None, [self.nodes])]
@@ -61,6 +62,22 @@ class Columns:
                 raise jaxsemi.InputError("Give --directed or --undirected, not both.")
             options["directed"] = False
         return options
+
+
+@dataclass
+class Workers:
+    """Where the work is done."""
+
+    jobs: int | None = None
+    """How many processes, or -1 for all cores. By default all, for 16,000 molecules or more."""
+    scheduler: Annotated[str | None, arg(metavar="ADDRESS")] = None
+    """A Dask scheduler, whose workers have jaxsemi installed."""
+
+    @contextmanager
+    def joined(self) -> Iterator[int | None]:
+        """Gives the number of jobs."""
+        with jaxsemi.dask_cluster(self.scheduler) if self.scheduler else nullcontext():
+            yield self.jobs or (-1 if self.scheduler else self.jobs)
 
 
 @dataclass

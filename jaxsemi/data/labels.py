@@ -95,8 +95,10 @@ def cleaned(labels: np.ndarray, missing: Collection[Any] | None) -> np.ndarray:
 
 def without_missing(values: Sequence[Any] | np.ndarray, missing: Collection[Any] | None) -> list:
     """With None for each value that means unlabelled. A message counts those."""
-    marks = set(map(class_key, MISSING if missing is None else missing)) - {None}
-    found = [class_key(value) in marks for value in values]
+    marks = set(map(class_key, MISSING if missing is None else missing))
+    found = [
+        bool(key := class_key(value)) and " ".join(str(key).split()) in marks for value in values
+    ]
     if counts := Counter(str(value) for value, gone in zip(values, found, strict=True) if gone):
         listed = ", ".join(f"{text!r}: {count}" for text, count in counts.most_common())
         logger.info("%d labels count as missing (%s). See --missing.", counts.total(), listed)

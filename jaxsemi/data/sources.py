@@ -1,9 +1,9 @@
 """A path or a name goes in, the reader of its format is chosen, and graphs come out."""
 
-import logging
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,12 @@ from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.labels import cleaned
 from jaxsemi.data.minigc import minigc
 from jaxsemi.data.readers import adjacency_lists, edge_tables, molecule_tables, ogb, tu
+from jaxsemi.data.readers.columns import mention
 from jaxsemi.data.readers.names import locate
 from jaxsemi.data.readers.objects import from_objects
-from jaxsemi.data.readers.request import Options, Reader, Source
+from jaxsemi.data.readers.request import Chunk, Options, Reader, Source
 from jaxsemi.data.tables import no_header
 from jaxsemi.errors import InputError
-
-logger = logging.getLogger(__name__)
 
 # The first that knows a source reads it.
 READERS: list[Reader] = [
@@ -55,10 +54,13 @@ def load(source: Source, **options: Any) -> GraphSet:
 
 def stream(source: Source, **options: Any) -> Iterator[GraphSet]:
     """As `load`, but molecules come in chunks, and only one chunk is held in memory."""
-    for place, graphs in enumerate(_parts(source, Options.of(**options))):
-        if not place:
-            _mention_unused(graphs)
-        yield graphs
+    return (chunk() for chunk in chunks(source, **options))
+
+
+def chunks(source: Source, **options: Any) -> Iterator[Chunk]:
+    """As `stream`, but each chunk is a function that makes its graphs, which a worker can call."""
+    for part in _parts(source, Options.of(**options)):
+        yield partial(as_graphset, _mention_unused(part)) if isinstance(part, GraphSet) else part
 
 
 def as_graphset(x: Any, labelled: bool = False) -> GraphSet:
@@ -78,7 +80,7 @@ def as_graphset(x: Any, labelled: bool = False) -> GraphSet:
     return graphs
 
 
-def _parts(source: Source, asked: Options) -> Iterable[GraphSet]:
+def _parts(source: Source, asked: Options) -> Iterable[GraphSet | Chunk]:
     if isinstance(source, str) and source.casefold() == "minigc" and not Path(source).is_file():
         asked.allow("MiniGC")
         return [minigc()]
@@ -94,6 +96,5 @@ def _parts(source: Source, asked: Options) -> Iterable[GraphSet]:
 
 
 def _mention_unused(graphs: GraphSet) -> GraphSet:
-    if graphs.unused:
-        logger.info("Not used: %s.", ", ".join(graphs.unused))
+    mention(graphs.unused)
     return graphs

@@ -1,8 +1,10 @@
 """What all estimators share: their settings, their model and its file."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -22,6 +24,9 @@ from jaxsemi.targets.classes import Classes
 from jaxsemi.targets.columns import KINDS, targets_of
 from jaxsemi.targets.prediction import Outputs, Prediction
 from jaxsemi.training.settings import NetworkSettings, Settings, checked
+from jaxsemi.workers import spread_out
+
+CHUNK = 2000  # graphs that are predicted at a time
 
 
 @dataclass(eq=False, repr=False)
@@ -29,6 +34,7 @@ class Estimator(BaseEstimator):
     method: str = DEFAULT_METHOD
     random_state: int | None = 0
     verbose: bool = False
+    n_jobs: int | None = None  # processes that predict; by default all cores, for many graphs
     missing: Sequence[Any] | None = (
         None  # the labels that mean unlabelled, in place of NA and the like
     )
@@ -100,8 +106,15 @@ class Estimator(BaseEstimator):
         return np.column_stack(said) if len(said) > 1 else said[0]
 
     def _predict(self, X: Any, embed: bool = False) -> Prediction:
-        prediction = self._model.predict(graphs := as_graphset(X), embed)
-        report_unusable(graphs.unusable)
+        smiles = isinstance(X, list | np.ndarray) and len(X) and isinstance(X[0], str)
+        X = X if smiles else as_graphset(X)  # molecules are best parsed by the workers
+        parts = (X[start : start + CHUNK] for start in range(0, max(len(X), 1), CHUNK))
+        work = partial(_predicted, self._model, embed)
+        said, unusable = zip(
+            *spread_out(work, parts, self.n_jobs if len(X) > CHUNK else 1), strict=True
+        )
+        prediction = Prediction.joined(said)
+        report_unusable(sum(unusable, Counter()))
         report_unknown(prediction.unknown)
         return prediction
 
@@ -128,6 +141,10 @@ class Classifier(Estimator):
         return one_or_all(
             [p[:, np.argsort(names)] if _sortable(names) else p for names, p in pairs]
         )
+
+
+def _predicted(model: Model, embed: bool, X: Any) -> tuple[Prediction, Counter]:
+    return model.predict(graphs := as_graphset(X), embed), graphs.unusable
 
 
 def one_or_all(columns: list[Any]) -> Any:

@@ -107,7 +107,8 @@ def _model(old: Node) -> Node:
         )
         fitted = Node("learner", **old.learner.fields, prototypes=prototypes)
     targets = tuple(Node("classes", names=names) for names in classes)
-    fields = old.fields | {"settings": old.settings.fields, "columns": ("label",), "estimates": {}}
+    fields = {name: old.fields[name] for name in ("method", "seed", "schema")}
+    fields |= {"settings": old.settings.fields, "columns": ("label",), "estimates": {}}
     fitted = mapped(fitted, partial(_with_targets, targets))
     return Node("model", **fields, few_shot=few_shot, targets=targets, fitted=fitted)
 

@@ -9,14 +9,19 @@ import numpy as np
 
 from jaxsemi.data.conforming import prepared
 from jaxsemi.data.graphset import GraphSet
+from jaxsemi.errors import InputError
 from jaxsemi.graphs.summaries import EXTRAS
 from jaxsemi.methods.model import Model, report_unusable
 from jaxsemi.progress import Callbacks
 from jaxsemi.structure.collection import Collection
+from jaxsemi.structure.copies import content_keys
+from jaxsemi.structure.features.shape import shape_features
 from jaxsemi.structure.view import StructureFit, fit_structure
 from jaxsemi.targets.columns import Targets
 from jaxsemi.targets.prediction import Outputs, Prediction
 from jaxsemi.training.settings import Settings, checked_seed
+
+FEW_GRAPHS = 10  # more than so many, all alike, are no accident
 
 
 class Fit(NamedTuple):
@@ -60,7 +65,14 @@ class Task:
         """A user's usable graphs, labels and seed, checked before anything trains on them."""
         report_unusable(graphs.unusable)
         usable = tuple(target[graphs.usable].narrowed() for target in targets)
-        return cls.several(prepared(graphs[graphs.usable]), [usable], [checked_seed(seed)])[0]
+        task = cls.several(prepared(graphs[graphs.usable]), [usable], [checked_seed(seed)])[0]
+        if len(task.graphs) > FEW_GRAPHS and _all_alike(task.graphs):
+            raise InputError(
+                "All the graphs are identical, so there is nothing to learn from. If they differ in "
+                "edge weights, node features or a column, check that those were read (--nodes, "
+                "--weight-column, --feature-column, --directed)."
+            )
+        return task
 
     def model(self, method: str, settings: dict[str, Any], fitted: Any) -> Model:
         kinds, names = zip(*((target.kind, target.name) for target in self.targets), strict=True)
@@ -104,6 +116,15 @@ class Task:
     def extras(self) -> tuple[str, ...]:
         """Which of `EXTRAS` the labels show to matter."""
         return self.structure.extras if self.shared(_has_extras) else ()
+
+
+def _all_alike(graphs: GraphSet) -> bool:
+    same_size = not np.ptp(graphs.sizes) and not np.ptp(graphs.edge_counts)
+    return (
+        same_size
+        and not np.ptp(content_keys(graphs)[0])
+        and not np.ptp(shape_features(graphs), axis=0).any()
+    )
 
 
 def _has_extras(graphs: GraphSet) -> bool:

@@ -1,15 +1,19 @@
 """`jaxsemi predict` and `explain`: graphs pass through a model a chunk at a time, into tables."""
 
-import filecmp
+import csv
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import chain, zip_longest
 from pathlib import Path
 
 from jaxsemi.data.graphset import GraphSet
+from jaxsemi.data.readers.request import Chunk
 from jaxsemi.data.tables import WriteRows, rows_of, table_writer
+from jaxsemi.data.values import NUMBER
 from jaxsemi.diagnostics import tables
 from jaxsemi.diagnostics.explanations import explain
 from jaxsemi.errors import InputError
@@ -17,6 +21,7 @@ from jaxsemi.files import atomic
 from jaxsemi.methods.model import Model, report_unknown, report_unusable
 from jaxsemi.methods.storage import load_model, model_file
 from jaxsemi.runs.folder import OUTPUTS, RECORD
+from jaxsemi.workers import spread_out
 
 # For some graphs: a main table, a second one, and how many of their labels the model never met.
 type Work = Callable[[GraphSet], tuple[tables.Columns, tables.Columns, int]]
@@ -24,31 +29,37 @@ type Work = Callable[[GraphSet], tuple[tables.Columns, tables.Columns, int]]
 
 def predict_run(
     run: Path,
-    chunks: Iterable[GraphSet],
+    chunks: Iterable[Chunk],
     out: Path,
     embeddings: Path | None = None,
     overwrite: bool = False,
     inputs: Sequence[Path] = (),
+    jobs: int | None = None,
 ) -> int:
     """`jaxsemi predict`. Returns the number of graphs. If anything fails, no file is changed."""
     model = load_model(run)
     if embeddings:
         tables.require_embeddings(model.method)
     work = partial(_predicted, model, embeddings is not None)
-    return _write(work, chunks, _checked(run, inputs, out, embeddings), overwrite)
+    return _write(work, chunks, _checked(run, inputs, out, embeddings), overwrite, jobs)
 
 
 def explain_run(
     run: Path,
-    chunks: Iterable[GraphSet],
+    chunks: Iterable[Chunk],
     out: Path,
     totals: Path | None = None,
     overwrite: bool = False,
     inputs: Sequence[Path] = (),
+    jobs: int | None = None,
 ) -> int:
     """`jaxsemi explain`, likewise."""
     return _write(
-        partial(_explained, load_model(run)), chunks, _checked(run, inputs, out, totals), overwrite
+        partial(_explained, load_model(run)),
+        chunks,
+        _checked(run, inputs, out, totals),
+        overwrite,
+        jobs,
     )
 
 
@@ -65,6 +76,10 @@ def _explained(model: Model, graphs: GraphSet) -> tuple:
     return *(
         {name: column[: None if usable else 0] for name, column in table.items()} for table in both
     ), 0
+
+
+def _done(work: Work, chunk: Chunk) -> tuple:
+    return *work(graphs := chunk()), len(graphs), graphs.unusable
 
 
 def _checked(run: Path, inputs: Sequence[Path], *outs: Path | None) -> list[Path | None]:
@@ -88,24 +103,19 @@ def _checked(run: Path, inputs: Sequence[Path], *outs: Path | None) -> list[Path
 
 
 def _write(
-    work: Work, chunks: Iterable[GraphSet], paths: list[Path | None], overwrite: bool
+    work: Work, chunks: Iterable[Chunk], paths: list[Path | None], overwrite: bool, jobs: int | None
 ) -> int:
     count, unknown, unusable = 0, 0, Counter[str]()
     writers: dict[Path, WriteRows] = {}
     with ExitStack() as files:
-        for graphs in chunks:
-            *parts, new = work(graphs)
+        for *parts, new, size, skipped in spread_out(partial(_done, work), chunks, jobs):
             for path, columns in zip(paths, parts, strict=True):
                 if path and path not in writers:
                     temporary = files.enter_context(_new_or_same(path, overwrite))
                     writers[path] = files.enter_context(table_writer(temporary, list(columns)))
                 if path:
                     writers[path](rows_of(columns))
-            count, unknown, unusable = (
-                count + len(graphs),
-                unknown + new,
-                unusable + graphs.unusable,
-            )
+            count, unknown, unusable = count + size, unknown + new, unusable + skipped
     report_unusable(unusable)
     report_unknown(unknown)
     return count
@@ -117,5 +127,20 @@ def _new_or_same(path: Path, overwrite: bool) -> Iterator[Path]:
     with atomic(path) as temporary:
         yield temporary
         taken = path.is_file() and path.stat().st_size and not overwrite
-        if taken and not filecmp.cmp(temporary, path, shallow=False):
+        if taken and not _same(temporary, path):
             raise InputError(f"{path} exists. Choose another name, or pass --overwrite.")
+
+
+def _same(first: Path, second: Path) -> bool:
+    """Up to the last digits, which depend on the order of sums, and so on threads and GPUs."""
+
+    def alike(a: str, b: str) -> bool:
+        measured = all("." in x and NUMBER.fullmatch(x) for x in (a, b))
+        return a == b or (measured and math.isclose(float(a), float(b), rel_tol=1e-4, abs_tol=1e-6))
+
+    with (
+        first.open(encoding="utf-8") as new,
+        second.open(encoding="utf-8", errors="replace") as old,
+    ):
+        cells = (chain.from_iterable(csv.reader(file)) for file in (new, old))
+        return all(alike(a, b) for a, b in zip_longest(*cells, fillvalue="\0"))

@@ -15,8 +15,10 @@ DEPTH = 4
 FEWEST_KINDS = 8  # of nodes: a bare graph with fewer, such as a star or a clique, recurs by chance
 
 
-def copy_keys(graphs: GraphSet) -> UInt64[np.ndarray, "graphs"]:
-    """A hash of each graph's content, which only its copies share. Every graph needs a node."""
+def content_keys(
+    graphs: GraphSet,
+) -> tuple[UInt64[np.ndarray, "graphs"], UInt64[np.ndarray, "nodes"]]:
+    """A hash of all that each graph carries, and the WL colours that it comes from."""
     stereo = [] if graphs.stereo is None else [graphs.stereo]
     colours = combine(
         graphs.degrees, *graphs.node_labels.T, *_bits(graphs.node_attributes), *stereo
@@ -27,7 +29,12 @@ def copy_keys(graphs: GraphSet) -> UInt64[np.ndarray, "graphs"]:
         np.add.at(colours, ends[:, 0], arcs)
     colours = next(islice(refinements(graphs, colours), DEPTH, None))
     keys = np.add.reduceat(mix(colours), graphs.offsets[:-1])
-    keys = keys if graphs.features is None else combine(keys, *_bits(graphs.features))
+    return keys if graphs.features is None else combine(keys, *_bits(graphs.features)), colours
+
+
+def copy_keys(graphs: GraphSet) -> UInt64[np.ndarray, "graphs"]:
+    """A hash of each graph that only its copies share. Every graph needs a node."""
+    keys, colours = content_keys(graphs)
     _, _, kind, counts = np.unique_all(keys)
     if not (alike := counts[kind] > 1).any():
         return keys

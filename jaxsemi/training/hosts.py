@@ -29,13 +29,24 @@ def join_cluster(coordinator: str | None, processes: int | None, process_id: int
         )
     elif int(os.environ.get("SLURM_STEP_NUM_TASKS", 1)) > 1:
         # Started by srun. A batch script that asks for several tasks but starts one is no cluster.
-        jax.distributed.initialize()
+        jax.distributed.initialize(local_device_ids=_slurm_gpus())
     elif find_spec("libtpu"):
-        with suppress(ValueError):  # JAX found no TPU workers: the library is merely installed
+        # The library may be merely installed: JAX then finds no workers, or no metadata server.
+        with suppress(ValueError, OSError):
             jax.distributed.initialize()
     if jax.process_count() > 1:
         _keep_stdout_for_results()
     return jax.process_index() == 0
+
+
+def _slurm_gpus() -> list[int] | None:
+    """This task's share of the GPUs that it can see. Left to itself, JAX would take just one."""
+    if not (visible := os.environ.get("CUDA_VISIBLE_DEVICES")):
+        return None
+    tasks, nodes = (int(os.environ.get(f"SLURM_STEP_NUM_{n}", 1)) for n in ("TASKS", "NODES"))
+    gpus, on_node = list(range(len(visible.split(",")))), -(-tasks // nodes)
+    own = int(os.environ.get("SLURM_LOCALID", 0))
+    return gpus[own::on_node] if len(gpus) >= on_node else gpus
 
 
 def _keep_stdout_for_results() -> None:

@@ -113,12 +113,32 @@ def test_a_seed_gives_the_same_result_on_any_device_and_host(molecules):
 )
 def test_clusters_are_detected(monkeypatch, environment, tpu, joins):
     calls = []
-    monkeypatch.setattr("jax.distributed.initialize", lambda: calls.append("joined"))
+    monkeypatch.setattr("jax.distributed.initialize", lambda **_: calls.append("joined"))
     monkeypatch.setattr(hosts, "find_spec", lambda name: tpu)
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     assert hosts.join_cluster(None, None, None)
     assert calls == ["joined"] * joins
+
+
+@pytest.mark.parametrize(("tasks", "gpus"), [("2", [0, 1, 2, 3]), ("4", [0, 2]), ("8", [0])])
+def test_under_slurm_the_tasks_of_a_node_share_all_its_gpus(monkeypatch, tasks, gpus):
+    calls = []
+    monkeypatch.setattr("jax.distributed.initialize", lambda **options: calls.append(options))
+    for name, value in {"STEP_NUM_TASKS": tasks, "STEP_NUM_NODES": "2", "LOCALID": "0"}.items():
+        monkeypatch.setenv(f"SLURM_{name}", value)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5,6,7")
+    hosts.join_cluster(None, None, None)
+    assert calls == [{"local_device_ids": gpus}]
+
+
+def test_libtpu_without_a_tpu_stops_nothing(monkeypatch):
+    def unreachable():
+        raise ConnectionError
+
+    monkeypatch.setattr("jax.distributed.initialize", unreachable)
+    monkeypatch.setattr(hosts, "find_spec", lambda name: True)
+    assert hosts.join_cluster(None, None, None)
 
 
 def test_version(jaxsemi):

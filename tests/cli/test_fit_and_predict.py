@@ -1,10 +1,12 @@
 import json
+import os
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 FIT = "fit molecules.csv --out run --method structure"
 RUN = Path("run")
@@ -13,7 +15,11 @@ pytestmark = pytest.mark.usefixtures("molecules")
 
 
 def contents(folder):
-    return {path.name: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.iterdir()}
+    return {
+        path.name: (path.read_bytes(), path.stat().st_mtime_ns)
+        for path in folder.iterdir()
+        if path.is_file()
+    }
 
 
 def test_fit_writes_a_row_for_each_graph_in_order(jaxsemi, rows):
@@ -82,16 +88,101 @@ def test_bad_labels_leave_no_output(jaxsemi):
     assert not RUN.exists()
 
 
-def test_a_full_disk_leaves_whole_files_and_the_command_can_be_repeated(jaxsemi, monkeypatch):
+def test_a_full_disk_is_named_and_costs_no_finished_run(jaxsemi, monkeypatch):
     def full(*_):
         raise OSError(28, "No space left on device")
 
+    jaxsemi(FIT)
+    before = contents(RUN)
     with monkeypatch.context() as patch:
-        patch.setattr("jaxsemi.runs.tables.rows", lambda *_: map(full, [0]))
-        status, _, messages = jaxsemi(FIT)
-    assert status == 2 and "No space left" in messages
-    assert set(contents(RUN)) == {"run.json", "model.npz"}
-    assert jaxsemi(FIT)[0] == 0 and (RUN / "predictions.csv").exists()
+        patch.setattr("jaxsemi.runs.fitting.rows_of", lambda *_: map(full, [0]))
+        status, _, messages = jaxsemi(f"{FIT} --seed 1 --overwrite")
+    assert status == 2 and "No space left" in messages and "predictions.csv" in messages
+    assert contents(RUN) == before
+    assert jaxsemi(f"{FIT} --seed 1 --overwrite")[0] == 0 and contents(RUN).keys() == before.keys()
+
+
+def test_a_swap_that_was_cut_short_is_completed(jaxsemi, monkeypatch):
+    def die_at_the_report(path, target, replace=Path.replace):
+        if target == RUN / "report.html":
+            raise KeyboardInterrupt
+        return replace(path, target)
+
+    jaxsemi(FIT)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", die_at_the_report)
+        assert jaxsemi(f"{FIT} --seed 1 --overwrite")[0] == 130
+    assert "Nothing was changed" in jaxsemi(f"{FIT} --seed 1")[2]
+    assert "seed 1" in (RUN / "report.html").read_text()
+
+
+@pytest.mark.parametrize("name", ["predictions.csv", "model.npz", "report.html"])
+def test_the_same_command_mends_a_damaged_file_and_keeps_edits(jaxsemi, name):
+    jaxsemi(FIT)
+    whole, sheet = (RUN / name).read_bytes(), RUN / "label_next.csv"
+    (RUN / name).write_bytes(whole[: len(whole) // 2])
+    sheet.write_text(edited := sheet.read_text().replace(",,", ",-1,"))
+    status, _, messages = jaxsemi(FIT)
+    assert status == 0 and f"made again: {name}" in messages and sheet.read_text() == edited
+    assert len((RUN / name).read_bytes()) == len(whole)
+    assert jaxsemi("predict run molecules.csv --out out.csv")[0] == 0
+
+
+@pytest.mark.parametrize("record", [None, "{", '{"identity": {}}'])
+@pytest.mark.parametrize("name", ["predictions.csv", "label_next.csv"])
+def test_an_edited_table_survives_whatever_became_of_the_record(jaxsemi, name, record):
+    jaxsemi(FIT)
+    (RUN / name).write_text(edited := (RUN / name).read_text().replace(",,", ",mine,"))
+    if record:
+        (RUN / "run.json").write_text(record)
+    jaxsemi(f"{FIT} --seed 1 --overwrite")
+    assert edited.encode() in [data for data, _ in contents(RUN).values()]
+
+
+def test_a_second_fit_into_one_folder_is_refused(jaxsemi):
+    RUN.mkdir()
+    with FileLock(RUN / ".lock"):
+        status, _, messages = jaxsemi(f"{FIT} --overwrite")
+    assert status == 2 and "Another fit" in messages and jaxsemi(FIT)[0] == 0
+
+
+@pytest.mark.parametrize("out", ["run/model.npz", "run/label_next.csv", "molecules.csv", "-"])
+def test_predict_never_replaces_its_model_or_input(jaxsemi, out):
+    jaxsemi(FIT)
+    before = contents(RUN) | contents(Path())
+    assert jaxsemi(f"predict run molecules.csv --out {out} --overwrite")[0] == 2
+    assert contents(RUN) | contents(Path()) == before
+
+
+def test_the_loop_adds_round_after_round_and_other_tables_replace(jaxsemi, rows):
+    def labels(run):
+        return {
+            row["id"]: row["label"] for row in rows(Path(run, "predictions.csv")) if row["label"]
+        }
+
+    jaxsemi(FIT)
+    first, header = labels("run"), "id,label,prediction,confidence\n"
+    Path("one.csv").write_text(f"{header}o2,-1,-1,0.9\no4,=amine,-1,0.9\no6,,-1,0.9\n")
+    Path("two.csv").write_text(f"{header}o4,-1,-1,0.9\n")
+    _, _, messages = jaxsemi(f"{FIT} --labels one.csv --labels two.csv --overwrite")
+    assert labels("run") == first | {"o2": "-1", "o4": "-1"} and "corrects 1 " in messages
+    Path("few.csv").write_text("id,label\no2,a\nn2,b\n")
+    _, _, messages = jaxsemi(f"{FIT} --labels few.csv --overwrite")
+    assert (
+        labels("run") == {"o2": "a", "n2": "b"}
+        and "12 labels in the data are set aside" in messages
+    )
+
+
+def test_a_damaged_compiled_program_is_replaced(tmp_path):
+    code = "import jaxsemi; jaxsemi.keep_compiled_programs(); import jax; print(jax.jit(abs)(-2))"
+    env = {k: v for k, v in os.environ.items() if "CACHE" not in k}
+    env |= {"JAXSEMI_CACHE": "~/kept", "HOME": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", code], env=env, check=True)
+    [entry] = tmp_path.glob("kept/compiled/*abs*-cache")
+    entry.write_bytes(b"damaged")
+    done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, check=True)
+    assert (done.stdout, done.stderr) == (b"2\n", b"") and entry.stat().st_size > 100
 
 
 def test_predict_keeps_rows_and_overwrites_nothing_unasked(jaxsemi, rows):

@@ -34,7 +34,7 @@ def test_edges_alone(write, edges_of):
 def test_nodes_give_features_and_isolated_graphs(write, nodes):
     graphs = load(write(EDGES), nodes=write(nodes, "nodes.csv"))
     assert (graphs.ids.tolist(), graphs.sizes.tolist()) == (["NA", "007", "7"], [3, 2, 1])
-    assert graphs.schema == (("role",), ("size",), True)
+    assert graphs.schema[:3] == (("role",), ("size",), True)
     assert graphs.node_labels.ravel().tolist() == [code(role) for role in "pqpqpq"]
     assert graphs.node_attributes.ravel().tolist() == [1.5, 3, 4, 2, 5, -6]
 

@@ -4,14 +4,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from jaxsemi.data.labels import encode_labels, read_labels
+from jaxsemi.data.label_files import relabel
+from jaxsemi.data.labels import encode_labels
 from jaxsemi.data.molecules import from_smiles
 from jaxsemi.data.tables import write_table
 from jaxsemi.errors import InputError
 from jaxsemi.evaluation.splits import labelled_indices, read_split, scaffold_indices
 from tests.samples import classes, random_graphs
 
-GRAPHS = replace(random_graphs(4), ids=np.array(["007", "7", "NA", "=A1"], object))
+GRAPHS = replace(
+    random_graphs(4), labels=np.full(4, None), ids=np.array(["007", "7", "NA", "=A1"], object)
+)
 
 
 @pytest.mark.parametrize(
@@ -45,24 +48,20 @@ def test_label_files_add_up_and_blanks_hide_nothing(write, tmp_path):
         ["id", "guess", "label"],
         [["007", "x", None], ["NA", "x", "1"], ["=A1", "x", "@b"], ["007", "x", "1"]],
     )
-    assert read_labels([first, second], GRAPHS).tolist() == ["1", None, "1", "@b"]
-
-
-def test_a_class_that_looks_like_a_gap_is_kept_and_mentioned(write, caplog):
-    assert read_labels([write("id,label\n7,NA\n")], GRAPHS)[1] == "NA"
-    assert "'NA' counts as a class" in caplog.text
+    assert relabel(GRAPHS, [first, second]).labels.tolist() == ["1", None, "1", "@b"]
 
 
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("7,a\n\n07,b\n", "line 4: no graph has the id '07'"),
+        ("7,a\n\n08,b\n", "line 4: no graph has the id '08'"),
+        ("07,b\n", "line 2: the id '07' could be 007 or 7, if a spreadsheet dropped"),
         ("7,a\nNA,a\n7,b\n", "line 4: id '7' has the label 'b' here, but 'a' in .*line 2"),
     ],
 )
 def test_bad_label_rows_name_the_id_and_line(write, rows, message):
     with pytest.raises(InputError, match=message):
-        read_labels([write("id,label\n" + rows)], GRAPHS)
+        relabel(GRAPHS, [write("id,label\n" + rows)])
 
 
 def test_each_class_keeps_its_share_of_labels():

@@ -9,7 +9,7 @@ from jaxsemi.errors import InputError
 
 
 def test_atoms_and_bonds_become_labels(edges_of):
-    graphs = from_smiles(["[H]C(=O)[O-]", "c1cc[nH]c1"])
+    graphs = from_smiles(["[H]C(=O)[O-]", "c1cc[nH]c1"], parents=False)
     assert graphs.schema.node_labels == ("element", "aromaticity", "hydrogens", "charge", "ring")
     assert graphs.node_labels[[0, 1, 2, 6]].tolist() == [
         [6, 0, 1, 0, 0],

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 
+from jaxsemi.data.conforming import conform
 from jaxsemi.data.sources import as_graphset
 from jaxsemi.errors import InputError
 from tests.samples import random_graphs
@@ -56,7 +57,7 @@ def each(make):
 def test_every_kind_gives_the_same_graphs(x, edges_of):
     graphs = as_graphset(x)
     assert (graphs.sizes.tolist(), edges_of(graphs)) == (SIZES, [(0, 1), (1, 2), (5, 6)])
-    assert (graphs.schema, graphs.self_loops) == (((), (), False), 1)
+    assert (graphs.schema[:3], graphs.self_loops) == (((), (), False), 1)
 
 
 @pytest.mark.parametrize("make", [networkx, matrix, pyg, graphs_tuple])
@@ -78,7 +79,11 @@ def test_networkx_features_mean_the_same_in_every_subset():
         graph.add_nodes_from([0, 1], colour=colour, mass=mass, label=3, at=[1, 2])
         graph.add_edge(0, 1, label=colour, weight=0.3)
     both, second = as_graphset(graphs), as_graphset(graphs[1:])
-    assert both.schema == second.schema == (("colour", "label"), ("at[0]", "at[1]", "mass"), True)
+    assert (
+        both.schema[:3]
+        == second.schema[:3]
+        == (("colour", "label"), ("at[0]", "at[1]", "mass"), True)
+    )
     assert both.node_attributes[[0, 2]].tolist() == [[1, 2, 1.5], [1, 2, 2]]
     assert (both.node_labels[0] == both.node_labels[2]).tolist() == [False, True]
     assert both.node_labels[2:].tolist() == second.node_labels.tolist()
@@ -87,9 +92,9 @@ def test_networkx_features_mean_the_same_in_every_subset():
 
 def test_graphs_with_no_edge_conform_to_labelled_edges():
     schema = as_graphset([nx.Graph([(0, 1, {"label": "a"})])]).schema
-    assert as_graphset([nx.empty_graph(1)]).conform(schema).schema == schema
+    assert conform(as_graphset([nx.empty_graph(1)]), schema).schema == schema
     with pytest.raises(InputError, match="same features"):
-        as_graphset([nx.path_graph(2)]).conform(schema)
+        conform(as_graphset([nx.path_graph(2)]), schema)
 
 
 def test_integer_arrays_are_labels_and_floats_are_attributes():
@@ -111,7 +116,7 @@ def test_one_hot_edge_features_are_labels(edges_of):
         ([], "Got nothing"),
         ([1, 2], "Got int"),
         ("a.csv", "read files with `load`"),
-        (pd.DataFrame({"a": ["C"], "b": [1]}), "only its column"),
+        (pd.DataFrame({"a": ["C"], "b": [1]}), "a SMILES column"),
         (["C", nx.path_graph(2)], "Got Graph, str"),
         ([np.ones((2, 3))], "no adjacency matrix"),
         ([pyg(1, []), pyg(2, [(0, 2)])], "item 1 must be pairs of its 2 nodes"),

@@ -48,7 +48,7 @@ def test_accents_are_equal_however_they_are_composed(write):
     [
         (CLEAN.encode("utf-16"), "a.csv", "not UTF-8"),
         (b"id,label\n1,caf\xe9\n", "a.csv", "not UTF-8"),
-        (b"PK", "a.xlsx", "workbook.*CSV UTF-8"),
+        (b"PK", "a.xlsx", "Cannot read .*whole"),
         ("", "a.csv", "is empty"),
         ("id,class\n1,a\n", "a.csv", "columns id,label.*'id,class'"),
         ("id,label,label\n1,a,b\n", "a.csv", "exactly one column"),

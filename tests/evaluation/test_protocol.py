@@ -5,6 +5,7 @@ from sklearn import metrics
 import jaxsemi
 from jaxsemi.evaluation.search import Folds
 from jaxsemi.methods.task import Task
+from jaxsemi.targets.columns import targets_of
 from jaxsemi.targets.metrics import calibration_error, scores
 from tests.samples import random_graphs
 
@@ -54,13 +55,33 @@ def test_a_rate_must_be_a_share(rate):
 
 
 def test_folds_hide_each_label_once_and_keep_every_class():
-    task = Task.of(GRAPHS, jaxsemi.hide_labels(GRAPHS.labels, 0.1), 0)
+    task = Task.of(GRAPHS, targets_of(GRAPHS, jaxsemi.hide_labels(GRAPHS.labels, 0.1)), 0)
     folds = Folds(task, 3)
-    assert (np.sum(folds.held_out, 0) == task.targets[0].known).all()
-    for fold, held in zip(folds.tasks, folds.held_out, strict=True):
-        [target] = fold.targets
+    assert ((folds.folds[0] >= 0) == task.targets[0].known).all()
+    for fold, one in enumerate(folds.tasks):
+        [target], held = one.targets, folds.folds[0] == fold
         assert not target.known[held].any() and not target.values[held].any()
-        assert set(target.observed) == {0, 1}
+        assert set(target.observed) == {0, 1} and set(one.graphs.labels) == {None}
+
+
+class Denser:
+    """A user's estimator, which notes what it was shown."""
+
+    shown = []  # noqa: RUF012
+
+    def fit(self, graphs, y):
+        self.shown.append((set(graphs.labels), y))
+
+    def predict(self, graphs):
+        return np.where(graphs.edge_counts > 1.4 * graphs.sizes, "b", "a")
+
+
+def test_a_users_estimator_meets_the_same_split_and_no_hidden_label():
+    result = jaxsemi.evaluate(GRAPHS, methods=["structure", Denser()], label_rate=0.2, seeds=[3])
+    [(labels, y)] = Denser.shown
+    assert labels == {None} and (y == jaxsemi.hide_labels(GRAPHS.labels, 0.2, 3)).all()
+    right = Denser().predict(GRAPHS) == GRAPHS.labels
+    assert result["results"]["Denser"]["accuracy"] == [right[np.equal(y, None)].mean()]
 
 
 def test_grid_search_puts_the_setting_that_learns_first():

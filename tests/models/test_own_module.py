@@ -51,7 +51,7 @@ def test_a_module_with_dropout_and_batch_norm_learns_and_is_saved_without_its_co
     settings = TINY | {"epochs": 60, "learning_rate": 0.02}
     model = GraphClassifier("paper", views=(view, view), **settings).fit(graphs)
     assert model.score(graphs) > 0.9
-    first, second = (model.model_.fitted.params.networks[f"views_{v}"] for v in (0, 1))
+    first, second = (model.model_.fitted.model.params.networks[f"views_{v}"] for v in (0, 1))
     assert (jax.tree.leaves(first)[-1] != jax.tree.leaves(second)[-1]).all()
 
     model.save(tmp_path)

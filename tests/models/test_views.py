@@ -26,9 +26,11 @@ def linear(p, h):
     return h @ p["kernel"] + p.get("bias", 0)
 
 
-def sage(p, h, a, from_edges=0):
+def sage(p, h, a, from_edges=0, layers=None):
     for i in range(3):
         h = linear(p[f"Linear_{2 * i}"], h) + linear(p[f"Linear_{2 * i + 1}"], a @ h + from_edges)
+        if layers is not None:
+            layers.append(jax.nn.relu(h))
         h = norm(p[f"BatchNorm_{i}"], jax.nn.relu(h))
     return h
 
@@ -56,7 +58,7 @@ def plain_sage(p, h, a, from_edges, member):
 
 
 def plain_diffpool(p, h, a, from_edges, member):
-    z, s = sage(p["features"], h, a, from_edges), sage(p["assign"], h, a, from_edges)
+    z, s = sage(p["features"], h, a, from_edges, early := []), sage(p["assign"], h, a, from_edges)
     s, size = jax.nn.softmax(s), member.sum(1).mean()
     pooled_x, pooled_a, penalty = [], [], []
     for nodes in map(np.flatnonzero, member):
@@ -66,14 +68,18 @@ def plain_diffpool(p, h, a, from_edges, member):
         link = jnp.linalg.norm(own_a - own_s @ own_s.T) / len(nodes) ** 2
         penalty.append(link + 0.01 * entr(own_s).sum(1).mean())
     h = sage(p["pooled"], jnp.vstack(pooled_x), jax.scipy.linalg.block_diag(*pooled_a))
-    return h.reshape(len(member), CLUSTERS, -1).mean(1), jnp.stack(penalty)
+    vectors = [h.reshape(len(member), CLUSTERS, -1).mean(1), *(member @ x / size for x in early)]
+    return jnp.hstack(vectors), jnp.stack(penalty)
 
 
 PLAIN = {"gin": plain_gin, "gcn": plain_gcn, "sage": plain_sage, "diffpool": plain_diffpool}
 
 
 def plain(view, params, graphs, encoding):
-    encoded, table = encoding.encode(graphs), params.tables[:, 0]
+    encoded, table = (
+        encoding.encode(graphs),
+        0.3 * params.tables[:, 0] + params.networks["shared"][0],
+    )
     h = table[encoded.node_tokens].sum(1)
     if encoded.attributes.size:
         h += encoded.attributes @ params.networks["attributes_0"]
@@ -85,6 +91,7 @@ def plain(view, params, graphs, encoding):
     member = (graphs.graph_of_node == np.arange(len(graphs))[:, None]).astype(float)
     a = graphs.adjacency.toarray().astype(float)
     vectors, penalty = PLAIN[view](params.networks["views_0"], h, a, from_edges, member)
+    vectors = norm(params.networks["head_norm_0"], jnp.arcsinh(vectors))
     return jax.nn.log_softmax(linear(params.networks["head_0"], vectors)), penalty + jnp.zeros(
         len(graphs)
     )
@@ -121,12 +128,12 @@ def test_values_and_gradients_equal_the_dense_unfolded_networks(
     batch, encoding = one_batch(graphs, steps_per_octave=1)
     assert len(batch.globals.levels) == levels
     assert batch.globals.levels[-1].multiplicity.max() > 1, "the sample must fold"
-    networks = Architecture((view,), 2, WIDTH, 2, CLUSTERS).build()
+    networks = Architecture((view,), (2,), WIDTH, 2, CLUSTERS).build()
     params, statistics = random_params(networks, batch, encoding.tokens, seed=1)
 
     def ours(params):
         out, _ = networks.train(params.used_by(batch), statistics, batch, jax.random.key(0))
-        return out.log_p[0, : len(graphs)], out.penalty[: len(graphs)]
+        return jax.nn.log_softmax(out.calm)[0, : len(graphs)], out.penalty[: len(graphs)]
 
     def with_gradient(network):
         def loss(params):
@@ -142,7 +149,7 @@ def test_values_and_gradients_equal_the_dense_unfolded_networks(
 def test_the_dense_diffpool_module_equals_the_sparse_one():
     graphs = random_graphs(4, seed=1)
     batch, encoding = one_batch(graphs)
-    networks = Architecture(("diffpool",), 2, WIDTH, 2, CLUSTERS).build()
+    networks = Architecture(("diffpool",), (2,), WIDTH, 2, CLUSTERS).build()
     params, statistics = random_params(networks, batch, encoding.tokens, seed=0)
     statistics = jax.tree.map(np.abs, statistics)
     sparse = jax.jit(networks.predict)(params, statistics, batch)
@@ -150,7 +157,10 @@ def test_the_dense_diffpool_module_equals_the_sparse_one():
     n = graphs.sizes.max()
     mask = np.arange(n) < graphs.sizes[:, None]
     x = np.zeros((*mask.shape, WIDTH))
-    x[mask] = params.tables[encoding.encode(graphs).node_tokens[:, 0], 0]
+    x[mask] = (
+        0.3 * params.tables[encoding.encode(graphs).node_tokens[:, 0], 0]
+        + params.networks["shared"][0]
+    )
     adjacency = np.stack([np.pad(g.adjacency.toarray(), (0, n - g.sizes[0])) for g in graphs])
     variables = {
         "params": params.networks["views_0"],
@@ -164,5 +174,5 @@ def test_the_dense_diffpool_module_equals_the_sparse_one():
 
 def test_two_views_of_one_kind_share_no_weights():
     batch, encoding = one_batch(random_graphs(2))
-    params, _ = random_params(Architecture(("gin", "gin"), 2).build(), batch, encoding.tokens, 0)
+    params, _ = random_params(Architecture(("gin", "gin"), (2,)).build(), batch, encoding.tokens, 0)
     assert {"views_0", "views_1"} <= set(params.networks)

@@ -14,7 +14,7 @@ from jaxsemi.structure.block import take
 from jaxsemi.structure.collection import Collection
 from jaxsemi.structure.features import ranked
 from jaxsemi.structure.features.attributes import Moments
-from jaxsemi.structure.features.counts import Counts
+from jaxsemi.structure.features.counts import Counts, LabelKinds
 from jaxsemi.structure.features.ranked import Ranks
 from jaxsemi.structure.features.shape import shape_features
 from jaxsemi.structure.features.subtrees import Subtrees
@@ -110,7 +110,7 @@ def test_search_finds_the_nearest_sets(monkeypatch, cell_size, least_found):
 
 def test_counts_of_labels_neighbourhoods_and_edges():
     path = GraphSet.from_edges([3], [[0, 1], [1, 2]], node_labels=np.array([4, 9, 4]))
-    counts, shares = np.split(Counts.of(path)(path)[0], 2)
+    counts, shares = np.split(Counts.of(path, LabelKinds(False))(path)[0], 2)
     # Ends and middle, at depths 0 and 1; and one kind of edge, seen from both sides.
     assert sorted(counts) == [1, 1, 2, 2, 4]
     np.testing.assert_allclose(shares, counts / 3)

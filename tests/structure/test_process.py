@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
@@ -37,8 +38,8 @@ def test_scores_and_left_out_scores_match_refitting():
         return kernel[:, kept] @ np.linalg.solve(noisy, TARGETS[kept])
 
     fitted, left_out = Process.fit(FEATURES, TARGETS, terms(WEIGHTS[:-1]), WEIGHTS[-1])
-    np.testing.assert_allclose(fitted.scores(FEATURES), predict(np.ones(30, bool)), atol=1e-4)
-    np.testing.assert_allclose(left_out, refits(predict), atol=1e-4)
+    np.testing.assert_allclose(fitted.predict(FEATURES)[0], predict(np.ones(30, bool)), atol=1e-4)
+    np.testing.assert_allclose(left_out.scores, refits(predict), atol=1e-4)
     posterior = kernel - kernel @ np.linalg.solve(kernel + 0.4 * np.eye(30), kernel)
     np.testing.assert_allclose(fitted.covariance(FEATURES), posterior, atol=1e-4)
 
@@ -52,17 +53,38 @@ def test_beyond_the_landmarks_every_label_counts(monkeypatch):
         return kernel @ np.linalg.solve(precision, kernel[kept].T @ TARGETS[kept])
 
     fitted, left_out = Process.fit(FEATURES, TARGETS, terms(WEIGHTS[:-1]), WEIGHTS[-1])
-    np.testing.assert_allclose(fitted.scores(FEATURES), predict(np.ones(30, bool)), atol=1e-4)
-    np.testing.assert_allclose(left_out, refits(predict), atol=1e-4)
+    np.testing.assert_allclose(fitted.predict(FEATURES)[0], predict(np.ones(30, bool)), atol=1e-4)
+    np.testing.assert_allclose(left_out.scores, refits(predict), atol=1e-4)
+
+
+@pytest.mark.parametrize("landmarks", [30, 10])
+def test_near_copies_are_left_out_together(monkeypatch, landmarks):
+    monkeypatch.setattr(process, "LANDMARKS", landmarks)
+    kernel, trio = gram(WEIGHTS)[:, :landmarks], np.arange(30) // 3
+    near = sp.csr_array(trio[:, None] == trio)
+    _, left_out = Process.fit(FEATURES, TARGETS, terms(WEIGHTS[:-1]), WEIGHTS[-1], near)
+    for i in (0, 13, 29):
+        rows, jitter = kernel[trio != trio[i]], 0.01 * (landmarks < 30) * np.eye(landmarks)
+        precision = rows.T @ rows + 0.4 * (kernel[:landmarks] + jitter)
+        expected = kernel[i] @ np.linalg.solve(precision, rows.T @ TARGETS[trio != trio[i]])
+        np.testing.assert_allclose(left_out.scores[i], expected, atol=1e-3)
+
+
+def test_deviations_are_those_of_the_posterior():
+    kernel = gram(WEIGHTS)
+    fitted, _ = Process.fit(FEATURES, TARGETS, terms(WEIGHTS[:-1]), WEIGHTS[-1])
+    posterior = kernel - kernel @ np.linalg.solve(kernel + 0.4 * np.eye(30), kernel)
+    deviations = fitted.with_deviations().predict(FEATURES)[1]
+    np.testing.assert_allclose(deviations**2, posterior.diagonal() + 0.4, atol=2e-3)
 
 
 def test_the_weights_are_the_most_probable_ones():
     def log_posterior(weights):
         evidence = multivariate_normal(cov=gram(weights) + weights[-1] * np.eye(30))
-        drift = np.log(weights / [*PRIORS, process.NOISE_PRIOR]) / process.PRIOR_WIDTH
+        drift = np.log(weights / [*PRIORS, 0.5]) / process.PRIOR_WIDTH
         return evidence.logpdf(2 * TARGETS[:, 0]) - drift @ drift / 2
 
-    found, noise = most_probable(FEATURES, TARGETS, terms(PRIORS))
+    found, noise = most_probable(FEATURES, TARGETS, terms(PRIORS), 0.5)
     best = np.array([*(term.weight for term in found), noise])
     for step in np.vstack([np.eye(5), -np.eye(5)]):
         assert log_posterior(best * 1.3**step) < log_posterior(best)

@@ -22,7 +22,7 @@ def fit_to(graphs, labels, count=None):
 
 def accuracy(graphs, labels, truth):
     fit = fit_to(graphs, labels)
-    return np.mean((fit.left_out[0].argmax(1) == truth)[labels < 0])
+    return np.mean((fit.fittings[0].outputs.argmax(1) == truth)[labels < 0])
 
 
 def noisy_rings(signal):
@@ -55,7 +55,7 @@ def fitted(request):
 
 
 def test_it_learns_density_among_useless_attributes_and_edge_labels(fitted):
-    assert np.mean(fitted[1].left_out[0].argmax(1) == TRUTH) > 0.93
+    assert np.mean(fitted[1].fittings[0].outputs.argmax(1) == TRUTH) > 0.93
 
 
 @pytest.mark.parametrize(
@@ -75,14 +75,14 @@ def test_one_signal_among_noise_is_enough(signal):
 def test_noise_alone_looks_like_noise():
     fit = fit_to(noisy_rings(None), LABELS)
     assert len(fit.model.heads[0].selection.columns) == 0
-    assert np.mean(fit.left_out[0].argmax(1) == LABELS, where=LABELS >= 0) < 0.67
-    assert fit.left_out[0].max(1).mean() < 0.62
+    assert np.mean(fit.fittings[0].outputs.argmax(1) == LABELS, where=LABELS >= 0) < 0.67
+    assert fit.fittings[0].outputs.max(1).mean() < 0.62
 
 
 def test_a_pool_graph_gets_the_same_again_alone_and_in_any_node_order(fitted):
     graphs, fit = fitted
     [probabilities], _, unfamiliar, *_ = fit.model.predict(shuffle_nodes(graphs))
-    np.testing.assert_allclose(probabilities[60:], fit.left_out[0][60:], atol=1e-4)
+    np.testing.assert_allclose(probabilities[60:], fit.fittings[0].outputs[60:], atol=1e-4)
     np.testing.assert_array_equal(unfamiliar, Collection.of(graphs).unfamiliar)
     np.testing.assert_allclose(
         fit.model.predict(graphs[77]).outputs[0], probabilities[[77]], atol=1e-4
@@ -121,7 +121,7 @@ def test_new_node_labels_are_unfamiliar():
 @pytest.mark.filterwarnings("error")
 def test_degenerate_input_gives_probabilities(graphs, labels):
     fit = fit_to(graphs, labels, 3)
-    for probabilities in fit.left_out[0], fit.model.predict(graphs).outputs[0]:
+    for probabilities in fit.fittings[0].outputs, fit.model.predict(graphs).outputs[0]:
         np.testing.assert_allclose(probabilities.sum(1), 1)
         assert np.isin(probabilities.argmax(1), labels).all()
 
@@ -138,7 +138,7 @@ def test_a_rare_class_is_still_predicted():
     chosen = np.append(np.arange(0, 1200, 2), np.arange(1, 41, 2))
     truth = chosen % 2
     fit = fit_to(graphs[chosen], np.where(np.arange(620) % 5, -1, truth))
-    assert np.mean(fit.left_out[0].argmax(1)[truth == 1]) > 0.5
+    assert np.mean(fit.fittings[0].outputs.argmax(1)[truth == 1]) > 0.5
 
 
 def test_the_view_imports_no_heavy_library():

@@ -15,21 +15,21 @@ from jaxsemi.progress import Callbacks
 from jaxsemi.training import loop, optimiser
 from jaxsemi.training.devices import Grid
 from jaxsemi.training.settings import Schedule, Settings
-from jaxsemi.training.step import CoTrainer, Supervision
+from jaxsemi.training.step import CoTrainer
 from jaxsemi.training.trainer import Plan
 from tests.samples import one_batch, random_graphs
 
 GRAPHS = random_graphs(24, sizes=(6, 14), edge_labels=2)
 ENCODING = Encoding.of(GRAPHS)
 PACKER = Packer(fold(GRAPHS, ENCODING))
-NETWORKS = Architecture(("gin", "diffpool"), 2, 8, 1, 2).build()
+NETWORKS = Architecture(("gin", "diffpool"), (2,), 8, 1, 2).build()
 TRAINER = CoTrainer(NETWORKS, ENCODING.tokens, Settings(num_pre=2, top_k=1, beta=2))
 SCHEDULE = Schedule(epochs=5, batch_size=8, learning_rate=0.001, halve_every=3)
 
 
 def supervision(seed):
     shown = np.roll(np.arange(24) < 8, 2 * seed)
-    return Supervision(np.where(shown, np.arange(24) % 2, -1).astype(np.int32))
+    return np.where(shown, np.arange(24) % 2, -1).astype(np.int32)
 
 
 def train(seeds=(0,), trainer=TRAINER, schedule=SCHEDULE, callbacks=None, grid=None):
@@ -87,9 +87,10 @@ def test_an_interrupted_run_resumes_to_the_same_result(tmp_path, monkeypatch):
     assert epochs == [4, 5, 6]
     chex.assert_trees_all_equal(resumed, whole)
 
-    checkpoint.write_bytes(checkpoint.read_bytes()[:100])
-    with pytest.raises(InputError, match="Cannot resume"):
-        train(callbacks=Callbacks(checkpoint=checkpoint))
+    saved = checkpoint.read_bytes()
+    for damaged in (saved[:100], saved[:5000] + b"\x7f" * 9 + saved[5009:]):
+        checkpoint.write_bytes(damaged)
+        chex.assert_trees_all_equal(train(callbacks=Callbacks(checkpoint=checkpoint)), whole)
 
 
 def test_a_loss_that_is_not_finite_stops_the_run():
@@ -116,16 +117,16 @@ def test_the_training_program_lowers_for_accelerators(platform):
     assert "stablehlo.dot_general" in text and "cpu_csr" not in text
 
 
-def test_the_optimiser_is_adam_and_leaves_unused_rows_alone():
+def test_the_optimiser_is_adamw_and_leaves_unused_rows_alone():
     batch, encoding = one_batch(GRAPHS)
     params = Params(np.ones((encoding.tokens, 1, 2), np.float32), {"w": np.ones(3, np.float32)})
     ours = theirs = jax.device_put(params)
-    moments, adam = optimiser.init(ours), optax.adam(0.1)
+    moments, adam = optimiser.init(ours), optax.adamw(0.1, weight_decay=1)
     state = adam.init(theirs)
     for step in range(1, 4):
         gradients = jax.tree.map(lambda p, step=step: p * step - 1.5, theirs)
         ours, moments = optimiser.update(ours, moments, gradients.used_by(batch), batch, 0.1)
-        updates, state = adam.update(gradients, state)
+        updates, state = adam.update(gradients, state, theirs)
         theirs = optax.apply_updates(theirs, updates)
     chex.assert_trees_all_close(ours.used_by(batch), theirs.used_by(batch), atol=1e-6)
     assert (ours.tables[0] == 1).all()

@@ -17,7 +17,6 @@ LOG_P = jnp.log(
 )
 TRUTH = Labelling(jnp.array([[0, -1, -1]]), jnp.array([[1.0, 0, 0]]))
 NO_TRUTH = TRUTH._replace(weight=jnp.zeros((1, 3)))
-UNLABELLED = jnp.array([False, True, True])
 PSEUDO = Labelling(jnp.array([[0, 1, 0], [0, 0, 0]]), jnp.array([[0, 0.25, 0], [0, 0.5, 0]]))
 
 L_S = -log(0.8) - log(0.6)
@@ -41,22 +40,13 @@ class TestLosses(chex.TestCase):
         assert self.variant(losses.jensen_shannon)(LOG_P)[1:].tolist() == close([JS, 0])
 
     @chex.variants(with_jit=True, without_jit=True)
-    def test_pre_training(self):
-        loss = self.variant(losses.pre_training)
-        assert loss(LOG_P, TRUTH, UNLABELLED, 10.0) == close(L_S + 10 * JS / 2)
-        assert loss(LOG_P, NO_TRUTH, UNLABELLED, 10.0) == close(10 * JS / 2)
+    def test_supervised(self):
+        loss = self.variant(losses.supervised)
+        assert loss(LOG_P, TRUTH) == close(L_S) and loss(LOG_P, NO_TRUTH) == 0
 
     @chex.variants(with_jit=True, without_jit=True)
-    def test_co_training(self):
-        loss = self.variant(losses.co_training)
-        assert loss(LOG_P, TRUTH, PSEUDO, 3, 0.001) == close(0.001 * 3 * L_S + L_PSEUDO)
-        assert loss(LOG_P, NO_TRUTH, PSEUDO, 3, 0.001) == close(L_PSEUDO)
-
-    @chex.variants(with_jit=True, without_jit=True)
-    def test_self_training(self):
-        loss = self.variant(losses.self_training)
-        assert loss(LOG_P, TRUTH, PSEUDO, True) == close(L_S + L_PSEUDO)
-        assert loss(LOG_P, TRUTH, PSEUDO, False) == close(L_PSEUDO)
+    def test_weighted_cross_entropy(self):
+        assert self.variant(losses.cross_entropy)(LOG_P, PSEUDO) == close(L_PSEUDO)
 
     @chex.variants(with_jit=True, without_jit=True)
     def test_teaching(self):
@@ -64,11 +54,9 @@ class TestLosses(chex.TestCase):
         assert loss.tolist() == close([L_S, -log(0.9 * 0.1 * 0.3 * 0.7) / 2, 2 * log(2)])
 
 
-def test_terms_are_divided_by_the_labelled_count():
-    two = Labelling(jnp.array([[0, -1, 1]]), jnp.array([[1.0, 0, 1]]))
-    l_s = L_S + 2 * log(2)
-    assert losses.co_training(LOG_P, two, PSEUDO, 3, 0.1) == close((0.15 * l_s + L_PSEUDO) / 2)
-    assert losses.self_training(LOG_P, two, PSEUDO, True) == close((l_s + L_PSEUDO) / 2)
+def test_a_measurement_is_taught_by_its_squared_error():
+    scores = jnp.array([[[1.0], [2]], [[0], [2]]])
+    assert losses.teaching(scores, jnp.array([[3.0], [2]])).tolist() == [13, 0]
 
 
 def test_the_js_ramp():
@@ -80,8 +68,7 @@ def test_the_js_ramp():
 def test_a_saturated_softmax_keeps_losses_and_gradients_finite():
     def total(logits):
         log_p = jax.nn.log_softmax(logits)
-        pre = losses.pre_training(log_p, TRUTH, UNLABELLED, 10.0)
-        return pre + losses.co_training(log_p, TRUTH, PSEUDO, 3, 0.001)
+        return losses.supervised(log_p, TRUTH) + losses.jensen_shannon(log_p).sum()
 
     value, gradient = jax.value_and_grad(total)(LOG_P * 1e5)
     assert np.isfinite(value) and np.isfinite(gradient).all()

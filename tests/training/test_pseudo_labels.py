@@ -3,6 +3,7 @@ from math import log
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 
 from jaxsemi.training import pseudo_labels
 from jaxsemi.training.settings import Settings
@@ -12,7 +13,21 @@ FIRST_CLASS = np.array([[0.99, 0.9, 0.8, 0.7, 0.2], [0.99, 0.4, 0.6, 0.1, 0.3]])
 SEEN = jnp.log(np.stack([FIRST_CLASS, 1 - FIRST_CLASS], axis=-1))
 LABELS = jnp.array([0, -1, -1, -1, -1])
 START = pseudo_labels.init(2, 5, 2)._replace(seen=SEEN)
-renew = jax.jit(pseudo_labels.renew, static_argnums=4)
+renew, aligned = pseudo_labels.renew, pseudo_labels.aligned
+
+
+@pytest.fixture(autouse=True)
+def unaligned(monkeypatch):
+    """So that weights can be worked by hand. Alignment has a test of its own."""
+    monkeypatch.setattr(pseudo_labels, "aligned", lambda log_p, labels: log_p)
+
+
+def test_alignment_gives_the_pool_the_labels_shares_and_keeps_its_order():
+    logits = np.random.default_rng(0).normal(size=(2, 50, 2)) + np.array([0, 2])
+    labels = np.array([0, 0, 0, 1] + [-1] * 46)
+    p = np.exp(aligned(jax.nn.log_softmax(logits), labels))
+    np.testing.assert_allclose(p[:, 4:, 0].mean(1), 0.75, atol=1e-3)
+    assert (p[..., 0].argsort() == (logits[..., 0] - logits[..., 1]).argsort()).all()
 
 
 def omega(p):

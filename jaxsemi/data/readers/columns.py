@@ -66,5 +66,10 @@ def graph_features(table: Table, rows: Sequence[Row], names: Sequence[str]) -> n
     return np.column_stack(columns) if columns else None
 
 
+def mention(unused: Sequence[str]) -> None:
+    if unused:
+        logger.info("Not used: %s.", ", ".join(unused))
+
+
 def unused(table: Table, taken: Collection[int | None]) -> tuple[str, ...]:
     return tuple(name for column, name in enumerate(table.header) if name and column not in taken)

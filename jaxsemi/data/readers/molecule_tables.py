@@ -4,18 +4,20 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from itertools import batched, dropwhile, islice
+from typing import Any
 
 import numpy as np
 
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.labels import LABEL_NAMES, label_cells
-from jaxsemi.data.molecules import BAD_SMILES, canonical, from_smiles, is_smiles
+from jaxsemi.data.molecules import canonical, from_smiles, is_smiles
 from jaxsemi.data.readers import columns
 from jaxsemi.data.readers.archives import is_archive
 from jaxsemi.data.readers.columns import ID_NAMES, SMILES_NAMES
-from jaxsemi.data.readers.request import Options, Source
+from jaxsemi.data.readers.request import Chunk, Options, Source
 from jaxsemi.data.sheets import Row
 from jaxsemi.data.tables import Table, exactly, no_header, plain_name
 
@@ -26,7 +28,7 @@ SAMPLE_ROWS = 50  # that show what a column holds
 FEW_ROWS = 5  # among fewer, mostly invalid molecules point to no common cause
 
 
-def read(source: Source, options: Options) -> Iterator[GraphSet] | None:
+def read(source: Source, options: Options) -> Iterator[Chunk] | None:
     if is_archive(source):
         return None
     named = options.smiles_column
@@ -39,7 +41,7 @@ def read(source: Source, options: Options) -> Iterator[GraphSet] | None:
     )
 
 
-def read_by_content(source: Source, options: Options) -> Iterator[GraphSet] | None:
+def read_by_content(source: Source, options: Options) -> Iterator[Chunk] | None:
     """For a table whose column of molecules has some other name."""
     for table in Table.candidates(source)[:5] if find_spec("rdkit") else ():
         width = len(table.header)
@@ -56,7 +58,7 @@ def read_by_content(source: Source, options: Options) -> Iterator[GraphSet] | No
     return None
 
 
-def _chunks(table: Table, smiles: int, options: Options) -> Iterator[GraphSet]:
+def _chunks(table: Table, smiles: int, options: Options) -> Iterator[Chunk]:
     """The molecules, `CHUNK_ROWS` at a time."""
     flags = ("smiles_column", "label_column", "id_column", "feature_column", "ignore_column")
     options.allow("a table of molecules", *flags)
@@ -68,29 +70,42 @@ def _chunks(table: Table, smiles: int, options: Options) -> Iterator[GraphSet]:
     for column in labels if options.labelled else ():
         taken |= {column, *columns.require_one_unit(table, column)}
     unused = columns.unused(table, {*taken, *labels})
+    columns.mention(unused)
     numbered = _numbered(table, {*taken, *labels}) if ids is None else ()
+    _require_molecules(table, list(islice(_rows(table, smiles, ids), CHUNK_ROWS // 10)), smiles)
     for part, rows in enumerate(batched(_rows(table, smiles, ids), CHUNK_ROWS, strict=False)):
-        graphs, start = from_smiles([cells[smiles] for _, cells in rows]), part * CHUNK_ROWS + 1
-        if not part and 2 * graphs.unusable[BAD_SMILES] > max(len(rows), 2 * FEW_ROWS):
-            line, cells = rows[np.argmax(graphs.status == BAD_SMILES)]
-            raise table.error(
-                line,
-                f"{cells[smiles][:60]!r} is no SMILES, and nor is most of its column. The cells may "
-                "hold a name too, or be split wrongly. If the column is wrong, pass --smiles-column.",
-            )
-        names = [str(n) if ids is None else cells[ids] for n, (_, cells) in enumerate(rows, start)]
-        found = label_cells(table, rows, labels) if labels else graphs.label_table
-        yield replace(
-            graphs,
+        numbered_rows = enumerate(rows, part * CHUNK_ROWS + 1)
+        names = [str(n) if ids is None else cells[ids] for n, (_, cells) in numbered_rows]
+        found = label_cells(table, rows, labels) if labels else np.full((len(rows), 1), None)
+        yield partial(
+            _molecules,
+            [cells[smiles] for _, cells in rows],
+            tuple(map(plain_name, options.feature_column)),
             ids=np.array(names, object),
             labels=found if len(labels) > 1 else found[:, 0],
             label_names=tuple(table.header[column] for column in labels),
             features=columns.graph_features(table, rows, options.feature_column),
-            schema=graphs.schema._replace(
-                graph_features=tuple(map(plain_name, options.feature_column))
-            ),
             unused=unused,
             numbered=numbered,
+        )
+
+
+def _molecules(smiles: list[str], graph_features: tuple[str, ...], /, **fields: Any) -> GraphSet:
+    graphs = from_smiles(smiles)
+    return replace(graphs, schema=graphs.schema._replace(graph_features=graph_features), **fields)
+
+
+def _require_molecules(table: Table, rows: list[Row], smiles: int) -> None:
+    bad = [
+        (line, cells[smiles])
+        for line, cells in rows
+        if cells[smiles] and not is_smiles(cells[smiles])
+    ]
+    if 2 * len(bad) > max(len(rows), 2 * FEW_ROWS):
+        raise table.error(
+            bad[0][0],
+            f"{bad[0][1][:60]!r} is no SMILES, and nor is most of its column. The cells may hold "
+            "a name too, or be split wrongly. If the column is wrong, pass --smiles-column.",
         )
 
 

@@ -66,5 +66,8 @@ class Options(NamedTuple):
         return [[c for places in found for c in places[i]] for i in range(len(tables))]
 
 
+# Graphs that have been read, but are made only when called for, so that a worker can make them.
+type Chunk = Callable[[], GraphSet]
+
 # Gives the graphs, in one part or in many, or None where the source is not of its format.
-type Reader = Callable[[Source, Options], Iterable[GraphSet] | None]
+type Reader = Callable[[Source, Options], Iterable[GraphSet | Chunk] | None]
