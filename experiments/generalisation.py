@@ -17,7 +17,7 @@ for dataset in runs.datasets:
 scores = with_best_rival(by_seed(runs.frame(), order=["three-view", "structure"]))
 text = comparison("Generalisation: accuracy", scores, "three-view")
 for title, names in ("reported", REPORTED), ("choosing", CHOOSING):
-    if (rows := scores.query("dataset in @names and rate == 0.1")).size and "three-view" in rows:
+    if (rows := scores.query(f"dataset in {names} and rate == 0.1")).size and "three-view" in rows:
         leads = (rows["three-view"] - rows.rival).groupby("dataset").mean().dropna()
         text += (
             f"\n\nOver the {len(leads)} {title} sets at 10%, the lead of three-view has a median of "

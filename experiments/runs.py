@@ -35,6 +35,7 @@ SCORES = [
     "r2",
     "coverage",
     "seconds",
+    "value",
 ]
 RIVALS = [*GRAPH_RIVALS, *MOLECULE_RIVALS]
 DEFAULT = "default"  # in the epochs column: the method's own number

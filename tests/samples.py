@@ -71,7 +71,7 @@ def molecules(count, seed=0):
     rings = [
         "c1cc({})c({})cc1",
         "C1CC({})C({})CC1",
-        "c1nc({})c({})s1",
+        "c1nc({})c({})n1",
         "C1CN({})C({})C1",
         "c1cc({})nc({})c1",
     ]

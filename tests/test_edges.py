@@ -112,7 +112,7 @@ def test_chirality_alone_is_learnt_and_enantiomers_are_no_copies():
     assert model.estimate_.value["accuracy"] > 0.9
 
 
-def test_pyg_objects_as_its_transforms_leave_them(edges_of):
+def test_pyg_objects_as_its_transforms_leave_them():
     weights, x = np.array([[0, 2.0, 0], [2, 0, 3], [0, 3, 0]]), np.eye(3)[[0, 2, 1]]
     index = np.array(weights.nonzero())
     plain = SimpleNamespace(edge_index=index, edge_weight=weights[*index], x=x, y=np.array([1]))
@@ -120,7 +120,7 @@ def test_pyg_objects_as_its_transforms_leave_them(edges_of):
     dense = SimpleNamespace(edge_index=None, adj=np.pad(weights, (0, 2)), mask=mask, x=padded)
     for data in plain, dense, SimpleNamespace(edge_index=None, adj_t=weights.T, x=x):
         graphs = prepared(as_graphset([data]))
-        assert edges_of(graphs) == [(0, 1), (1, 2)]
+        assert graphs.arcs.undirected().ends.tolist() == [[0, 1], [1, 2]]
         assert graphs.arcs.undirected().values.ravel().tolist() == [2, 3]
         assert (graphs.node_attributes.size, len(np.unique(graphs.node_labels))) == (0, 3)
 

@@ -100,7 +100,7 @@ def predict(
     """
     with workers.joined() as jobs:
         count = jaxsemi.predict_run(
-            run, columns.chunks(data), out, embeddings, overwrite, columns.inputs(data, jobs)
+            run, columns.chunks(data), out, embeddings, overwrite, columns.inputs(data), jobs
         )
     logger.info("Wrote %d rows to %s.", count, out)
 
@@ -127,7 +127,7 @@ def explain(
     """
     with workers.joined() as jobs:
         count = jaxsemi.explain_run(
-            run, columns.chunks(data), out, totals, overwrite, columns.inputs(data, jobs)
+            run, columns.chunks(data), out, totals, overwrite, columns.inputs(data), jobs
         )
     logger.info("Explained %d graphs in %s.", count, out)
 

@@ -119,7 +119,8 @@ def _matches(table: Table, graphs: GraphSet) -> Iterator[tuple[int, list[int]]]:
         (row, name if (name := cells[column]) in exact else plain_value(name))
         for row, cells in table
     ]
-    stripped = any(name not in exact for _, name in rows)
+    unknown = (name or "" for _, name in rows if name not in exact)
+    stripped = any(NUMBER.fullmatch(name) and numeric[float(name)] for name in unknown)
     for line, name in rows:
         alike = numeric[float(name)] if stripped and name and NUMBER.fullmatch(name) else set()
         if len(alike) > 1:

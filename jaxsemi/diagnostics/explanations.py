@@ -65,7 +65,7 @@ def nearest(found: Findings, features: Features, count: int) -> tuple[np.ndarray
     """For each graph, the labelled ones that the structure view finds most like it, and how like."""
     structure, rows = found.task.structure, found.sample.rows
     head = structure.model.heads[found.column]
-    labelled = head.selection.added_to(take(structure.features[found.column], rows))
+    labelled = head.selection.added_to(take(found.task.collection.features, rows))
     places, values = [], []
     for part in chunks(np.arange(features["subtrees"].shape[0])):
         alike = similarities(
@@ -87,7 +87,7 @@ def substructures(found: Findings, model: Model, count: int) -> list[Substructur
     rows = np.unique(found.task.collection.keys, return_index=True)[1][:STUDIED]
     graphs, outputs = everything[rows], found.outputs[rows]
     if kind.width == 2:
-        outputs = kind.answers(np.full(len(rows), np.bincount(found.sample.values).argmin()))
+        outputs = kind.answers(np.full(len(rows), int(found.sample.values.mean() <= 0.5)))
     towards = (
         kind.decide(outputs).astype(str) if kind.width > 1 else np.full(len(rows), "a higher value")
     )

@@ -79,7 +79,7 @@ def _instructive(found: Findings, count: int) -> np.ndarray:
     picks before it.
     """
     structure, pool = found.task.structure, found.sample.pool
-    head, features = structure.model.heads[found.column], structure.features[found.column]
+    head, features = structure.model.heads[found.column], found.task.collection.features
     if not isinstance(found.target.kind, Measurements):
         best_two = np.sort(found.fitting.outputs[pool])[:, -2:]
         pool = pool[np.argsort(best_two[:, -1] - best_two[:, 0])]

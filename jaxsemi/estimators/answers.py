@@ -80,7 +80,7 @@ class Answers(Estimator):
     def nearest(self, X: Any, count: int = 3, column: str | None = None) -> pd.DataFrame:
         """The labelled graphs that are most like each graph, with their labels and similarities."""
         found, (given, graphs) = self._column("nearest", column), self._usable(X)
-        features = found.task.structure.model.features(graphs)[found.column]
+        features = found.task.structure.model.features(graphs)
         rows, values = explanations.nearest(found, features, number("count", count))
         asking, labelled = np.arange(len(given)).repeat(rows.shape[1]), found.task.graphs
         names = labelled.ids if labelled.index is None else labelled.index

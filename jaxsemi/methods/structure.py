@@ -1,5 +1,7 @@
 """The Gaussian process alone."""
 
+import numpy as np
+
 from jaxsemi.methods.task import Fit, Task
 from jaxsemi.progress import Callbacks
 from jaxsemi.structure.block import take
@@ -8,11 +10,11 @@ from jaxsemi.training.settings import Settings
 
 
 def structure(task: Task, s: Settings, callbacks: Callbacks) -> Fit:
-    model, fittings, features, _ = task.structure
+    (model, fittings, _), features = task.structure, task.collection.features
     left_out = tuple(fitting.outputs for fitting in fittings)
+    labelled = np.flatnonzero(np.any([one.sample.place >= 0 for one in fittings], axis=0))
     outputs = tuple(one.copy() for one in left_out)
-    for head, fitting, own, one in zip(model.heads, fittings, features, outputs, strict=True):
-        place = fitting.sample.place
-        one[place >= 0] = head(take(own, fitting.sample.rows))[0][place[place >= 0]]
-    said = Prediction(outputs, {"structure": outputs}, task.unfamiliar, model.embed(features[0]))
+    for fitting, one, fitted in zip(fittings, outputs, model.outputs(take(features, labelled))[0], strict=True):
+        one[fitting.sample.place >= 0] = fitted[fitting.sample.place[labelled] >= 0]
+    said = Prediction(outputs, {"structure": outputs}, task.unfamiliar, model.embed(features))
     return Fit(model, said, left_out=left_out)

@@ -17,7 +17,7 @@ from jaxsemi.training.settings import Schedule, Settings
 
 logger = logging.getLogger(__name__)
 
-FEWEST_LABELS = 300  # in a column: with fewer, the networks have only ever cost accuracy
+FEWEST_LABELS = 350  # in a column: with fewer, the networks have only ever cost accuracy
 JUDGING = 6  # one label in so many is kept from the networks
 SHARES = np.linspace(0, 0.6, 13)  # that the networks may have in the vote
 USUAL_SHARE, SHARE_WIDTH = 0.15, 0.12  # of their normal prior, given enough labels

@@ -32,7 +32,7 @@ def column_data(found: Findings, model: Model, suggested: np.ndarray) -> dict[st
         effects = explanations.contributions(model, part, found.column, kind.aims(outputs))
     except InputError:
         effects = np.zeros(part.offsets[-1])
-    features = take(found.task.structure.features[found.column], rows)
+    features = take(found.task.collection.features, rows)
     near, alike = explanations.nearest(found, features, NEAREST + 1)
     labels = np.full(len(graphs), None)
     labels[target.known] = kind.spelled(target.observed).astype(str)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from jaxsemi.records import stored
-from jaxsemi.structure.block import Features, take
+from jaxsemi.structure.block import Features, row_count, take
 from jaxsemi.structure.collection import Collection
 from jaxsemi.structure.coverage import Coverage
 from jaxsemi.structure.forest import Forest
@@ -29,8 +29,13 @@ class Fitting(NamedTuple):
 
     sample: Sample
     scores: Scores
-    outputs: np.ndarray
-    unfamiliar: np.ndarray
+    deviations: np.ndarray
+    trust: np.ndarray  # below 1 where a graph is far from the labelled ones
+    outputs: np.ndarray = np.empty(0)
+
+    @property
+    def unfamiliar(self) -> np.ndarray:
+        return self.trust < 1
 
 
 @stored("structure_head", "target selection process forest forest_share link coverage")
@@ -72,29 +77,27 @@ class Head(NamedTuple):
                 @ SHARES
             )
             left_out = left_out + share * changes
-        # Without its own label, a graph's value is rarer among the rest, which alone would make
-        # random labels look worse than chance. Half of that pull is taken away, and the rest
-        # offsets the hope that comes of tuning the kernel on the same labels.
-        left_out = left_out + regressand / max(2 * (apart.sum() - 1), FOREST_LABELS)
         self = cls(kind, choice.selection, process, forest, share, None, coverage)
 
-        # From here on rows are distinct graphs: the sample, and then the pool.
+        scores, spreads = self.scores(collection.features)
+        if process.whitener is not None:  # labels that it does not know of show the usual deviation
+            first, usual = len(process.whitener), spreads[sample.rows]
+            if len(usual) > first:
+                deviations = np.append(np.median(usual[first:]) * deviations[:first] / np.median(deviations), usual[first:])
+        place = sample.place[known := sample.place >= 0]
+        scores[known], spreads[known] = left_out[place], deviations[place]
+        return self.linked(Fitting(sample, scores, spreads, trust))
+
+    def linked(self, fitting: Fitting) -> tuple[Self, Fitting]:
+        """With the link that suits these scores, and their outputs. Copies count once."""
+        sample, scores, deviations, trust, _ = fitting
         rows, count = np.append(sample.rows, sample.pool), len(sample.rows)
-        scores, spreads = self.scores(take(collection.features, rows))
-        exact = process.whitener is not None and count <= len(process.whitener)
-        if not exact and process.whitener is not None:  # only later labels are new to the whitener
-            first, later = len(process.whitener), spreads[len(process.whitener) : count]
-            spreads[:first] = np.median(later) * deviations[:first] / np.median(deviations)
-        scores[:count], spreads[:count] = left_out, deviations if exact else spreads[:count]
         values = np.zeros((len(rows), *sample.values.shape[1:]), sample.values.dtype)
         values[:count] = sample.values
-        link, outputs = kind.link(scores, spreads, values, np.arange(len(rows)) < count)
-        copy_of, pool = sample.place.copy(), sample.place < 0
-        copy_of[pool] = count + collection.keys[sample.pool].searchsorted(collection.keys[pool])
-        outputs = outputs[copy_of]
-        if coverage:
-            outputs[pool] = kind.damped(outputs[pool], trust[pool], coverage.fallback)
-        return self._replace(link=link), Fitting(sample, scores[copy_of], outputs, trust < 1)
+        link, of_rows = self.kind.link(scores[rows], deviations[rows], values, np.arange(len(rows)) < count)
+        outputs = (self := self._replace(link=link)).outputs(scores, deviations, trust)
+        outputs[sample.place >= 0] = of_rows[sample.place[sample.place >= 0]]
+        return self, fitting._replace(outputs=outputs)
 
     def scores(self, features: Features) -> tuple[Scores, np.ndarray]:
         """With the standard deviations around them."""
@@ -103,17 +106,15 @@ class Head(NamedTuple):
             scores += self.share * (self.forest(features) - scores)
         return scores, deviations
 
-    def __call__(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
-        """The outputs, and which graphs are far from the labelled ones."""
-        outputs = self.link(*self.scores(features))
-        if not self.coverage:
-            return outputs, np.zeros(len(outputs), bool)
-        trust = self.coverage.trust(features)
-        return self.kind.damped(outputs, trust, self.coverage.fallback), trust < 1
+    def trust(self, features: Features) -> np.ndarray:
+        return self.coverage.trust(features) if self.coverage else np.ones(row_count(features))
+
+    def outputs(self, scores: Scores, deviations: np.ndarray, trust: np.ndarray) -> np.ndarray:
+        outputs = self.link(scores, deviations)
+        return self.kind.damped(outputs, trust, self.coverage.fallback) if self.coverage else outputs
 
     def parts(self, features: Features, aims: Scores) -> Iterator[tuple[str, Any]]:
-        """By block, what each column adds to each graph's aim @ latent scores. A block may recur."""
-        aims = aims * getattr(self.link, "sharpness", 1)
+        """By block, what each column adds to each graph's aim @ scores. A block may recur."""
         widths = [features[name].shape[1] for name in self.selection.blocks]
         dense = np.zeros((len(aims), sum(widths)))
         for name, parts in self.process.parts(

@@ -17,7 +17,8 @@ from jaxsemi.targets.columns import Target
 MOST_NEAR = 24  # left out with one graph; a larger series is a family that the labels are about
 POOL_SAMPLE, FEWEST_IN_POOL = 1000, 20
 SLACK = 1.3  # over the root of the count: a random sample's quantiles seldom stray further
-STAND_IN_RANK = 4  # with no pool, a label's fourth nearest shows how near a stranger would be
+# With no pool, a stranger is taken to come this much of the way from a label's fourth nearest.
+STAND_IN_RANK, STAND_IN_DISTANCE = 4, 0.75
 
 
 class Sample(NamedTuple):
@@ -71,7 +72,7 @@ class Sample(NamedTuple):
         parts = (nearest(self.rows[own], own) for own in chunks(np.arange(count)))
         others, close = map(np.vstack, zip(*parts, strict=True))
         if len(pool) < FEWEST_IN_POOL:
-            strangers = np.sort(close)[:, -STAND_IN_RANK]
+            strangers = 1 - STAND_IN_DISTANCE * (1 - np.sort(close)[:, -STAND_IN_RANK])
         else:
             strangers = nearest(pool[:POOL_SAMPLE])[1].max(1)
         ranks = np.argsort(np.argsort(close.max(1))) + 1

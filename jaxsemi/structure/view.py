@@ -1,5 +1,6 @@
 """Fit the structure view to the targets of a collection, and predict for new graphs."""
 
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from jaxsemi.structure.kernels import Matrix
 from jaxsemi.structure.novelty import Outliers
 from jaxsemi.structure.siblings import Siblings
 from jaxsemi.targets.columns import Targets
-from jaxsemi.targets.prediction import Prediction
+from jaxsemi.targets.prediction import Outputs, Prediction
 
 
 @stored("structure", "blocks outliers heads siblings")
@@ -26,36 +27,33 @@ class StructureModel(NamedTuple):
     heads: tuple[Head, ...]
     siblings: Siblings | None = None
 
-    def features(self, graphs: GraphSet) -> list[Features]:
-        """For each head."""
+    def features(self, graphs: GraphSet) -> Features:
         features: Features = {}
         for name, transformer in self.transformers.items():
             features[name] = transformer.transform(graphs, features)
-        if not self.siblings:
-            return [features]
-        scores = [head.scores(features)[0] for head in self.siblings.heads]
-        return [features | self.siblings.features(scores, i) for i in range(len(self.heads))]
+        return features
+
+    def outputs(self, features: Features) -> tuple[Outputs, np.ndarray]:
+        """With a mark on the graphs that are far from the labels of any column."""
+        scores, deviations = zip(*(head.scores(features) for head in self.heads), strict=True)
+        trusts = [head.trust(features) for head in self.heads]
+        mixed = self.siblings(scores) if self.siblings else scores
+        return tuple(map(Head.outputs, self.heads, mixed, deviations, trusts)), np.min(trusts, 0) < 1
 
     def predict(self, graphs: GraphSet, embed: bool = False) -> Prediction:
-        features = self.features(graphs)
-        outputs, far = zip(
-            *(head(f) for head, f in zip(self.heads, features, strict=True)), strict=True
-        )
-        embeddings = self.embed(features[0]) if embed else None
-        unfamiliar = self.outliers(features[0], graphs.sizes) | np.any(far, axis=0)
-        return Prediction(outputs, {"structure": outputs}, unfamiliar, embeddings)
+        outputs, far = self.outputs(features := self.features(graphs))
+        unfamiliar = far | self.outliers(features, graphs.sizes)
+        return Prediction(outputs, {"structure": outputs}, unfamiliar, self.embed(features) if embed else None)
 
     def explain(self, graphs: GraphSet, column: int, aims: np.ndarray) -> np.ndarray:
-        head, features = self.heads[column], self.features(graphs)[column]
-        parts: dict[str, Any] = {}
-        for name, part in head.parts(features, aims):
+        features, parts = self.features(graphs), dict[str, Any]()
+        each = [aims * getattr(self.heads[column].link, "sharpness", 1)]
+        if self.siblings:
+            ends = np.cumsum([head.kind.width for head in self.heads])[:-1]
+            each = np.hsplit(each[0] @ self.siblings.weights[column].T, ends)
+        for name, part in chain.from_iterable(h.parts(features, a) for h, a in zip(self.heads, each, strict=True)):
             parts[name] = parts[name] + part if name in parts else part
-        blocks = (
-            block.to_nodes(graphs, parts[name])
-            for name, block in self.transformers.items()
-            if name in parts
-        )
-        return sum(blocks, np.zeros(graphs.offsets[-1]))
+        return np.sum([self.transformers[name].to_nodes(graphs, part) for name, part in parts.items()], 0)
 
     def embed(self, features: Features) -> Matrix:
         """Sketches of the subtrees and the dense blocks, added to the position."""
@@ -68,23 +66,22 @@ class StructureModel(NamedTuple):
 class StructureFit(NamedTuple):
     model: StructureModel
     fittings: tuple[Fitting, ...]  # for each target
-    features: list[Features]  # of the collection, for each head
     extras: tuple[str, ...]  # those that the labels showed to matter
 
 
 def fit_structure(collection: Collection, targets: Targets) -> StructureFit:
     heads, fittings = zip(*(Head.fit(collection, target) for target in targets), strict=True)
-    used, siblings, seen = _blocks_of(heads), None, [collection]
+    used, siblings = _blocks_of(heads), None
     if len(targets) > 1:
-        siblings = Siblings.of(heads, fittings)
-        seen = [siblings.extended(collection, fittings, i) for i in range(len(targets))]
-        heads, fittings = zip(*map(Head.fit, seen, targets), strict=True)
-        used |= _blocks_of(heads)
+        siblings, scores = Siblings.fit([target.kind for target in targets], fittings, collection.keys)
+        parts = list(zip(heads, fittings, scores, strict=True))
+        heads = tuple(head.linked(one._replace(scores=new))[0] for head, one, (new, _) in parts)
+        fittings = tuple(head.linked(one._replace(scores=own))[1] for head, one, (_, own) in parts)
     spare = {block.name for block in collection.blocks if block.extra} - used
     transformers = {name: one for name, one in collection.transformers.items() if name not in spare}
     extras = dict.fromkeys(b.extra for b in collection.blocks if b.extra and b.name in used)
     model = StructureModel(transformers, collection.outliers, heads, siblings)
-    return StructureFit(model, fittings, [one.features for one in seen], tuple(extras))
+    return StructureFit(model, fittings, tuple(extras))
 
 
 def _blocks_of(heads: tuple[Head, ...]) -> set[str]:
