@@ -24,7 +24,8 @@ def measure(graphs: GraphSet, truth: np.ndarray, labels: int, rng: np.random.Gen
         said = GraphClassifier("structure").fit(graphs, y).label_distributions_
         said, hidden = said if y.ndim > 1 else [said], np.isnan(few) & ~np.isnan(truth)
         return [
-            roc_auc_score(truth[hidden[:, c], c], p[hidden[:, c], 1]) for c, p in zip(columns, said, strict=False)
+            roc_auc_score(truth[hidden[:, c], c], p[hidden[:, c], 1])
+            for c, p in zip(columns, said, strict=False)
         ]
 
     few, full, every = shown(labels), shown(FULL * len(truth)), range(truth.shape[1])

@@ -68,7 +68,12 @@ def test_neighbours_and_substructures(model):
     )
     common = model.substructures(3)
     strongest = common.loc[common.effect.abs().idxmax()]
-    assert strongest.towards == "1" and strongest.effect > 0 and 3 <= strongest.support <= 30 and "N+" in strongest.description
+    assert (
+        strongest.towards == "1"
+        and strongest.effect > 0
+        and 3 <= strongest.support <= 30
+        and "N+" in strongest.description
+    )
 
 
 def test_frames_keep_the_users_index(model):

@@ -26,23 +26,19 @@ _GROUPS = {
     "bases": "[$([NX3;!$(N[!#6]);!$(N[#6;!X4])]),$([NX2]=C[NX3;!$(NC=O)]),NX4+]",
 }
 NAMES = ("logP", "refractivity", *_PROPERTIES, *_GROUPS)
-_SURFACES = ("SlogP_VSA_", "SMR_VSA_")  # the surface, by how greasy and polarisable its atoms are
-WIDTH = len(NAMES) + 12 + 10
 
 
 def describe_molecules(molecules: Sequence[Any]) -> Float[np.ndarray, "molecules descriptors"]:
     from rdkit.Chem import rdMolDescriptors as descriptors
 
     properties = [getattr(descriptors, name) for name in _PROPERTIES.values()]
-    surfaces = [getattr(descriptors, name) for name in _SURFACES]
-    table = np.zeros((len(molecules), WIDTH), np.float32)
+    table = np.zeros((len(molecules), len(NAMES)), np.float32)
     for row, molecule in zip(table, molecules, strict=True):
         if molecule.GetNumAtoms():
             row[:] = (
                 *descriptors.CalcCrippenDescriptors(molecule),
                 *(measure(molecule) for measure in properties),
                 *(len(molecule.GetSubstructMatches(group)) for group in _groups()),
-                *(area for measure in surfaces for area in measure(molecule)),
             )
     return np.nan_to_num(table).round(3)  # so that the order of the atoms changes no digit
 

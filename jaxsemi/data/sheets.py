@@ -127,7 +127,10 @@ def _workbook(path: Path) -> list[Sheet]:
 
     try:
         with CalamineWorkbook.from_path(path) as book:
-            every = {n: book.get_sheet_by_name(n, load_merged_cells=False).to_python(False) for n in book.sheet_names}
+            every = {
+                n: book.get_sheet_by_name(n, load_merged_cells=False).to_python(False)
+                for n in book.sheet_names
+            }
     except CalamineError as error:
         raise _unreadable(path, error) from None
     return [_of_values(rows.__iter__, title=name) for name, rows in every.items()]

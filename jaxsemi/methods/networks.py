@@ -19,8 +19,7 @@ from jaxsemi.methods.svm import with_svm
 from jaxsemi.methods.task import Fit, Task
 from jaxsemi.models.architecture import Architecture
 from jaxsemi.progress import Callbacks
-from jaxsemi.targets.classes import Classes
-from jaxsemi.targets.columns import Target, Targets
+from jaxsemi.targets.columns import Target, Targets, is_one_class_column
 from jaxsemi.training.inference import TrainedNetworks
 from jaxsemi.training.lessons import Lesson, LessonTrainer
 from jaxsemi.training.loop import Work, train
@@ -69,10 +68,6 @@ def fit_networks(
     return task.together((s, schedule, shown), fits)
 
 
-def co_trains(targets: Targets) -> bool:
-    return len(targets) == 1 and isinstance(targets[0].kind, Classes)
-
-
 def untrained(
     graphs: GraphSet, s: NetworkSettings, outputs: tuple[int, ...], extras: Iterable[str] = ()
 ) -> tuple[TrainedNetworks, Packer]:
@@ -103,7 +98,10 @@ def _train(
         deal(packer, list(map(np.flatnonzero, group)), batches, seed)
         for group, seed in zip(groups, seeds, strict=True)
     ]
-    parts, paired = (blank.architecture.build(), blank.encoding.tokens), co_trains(shown[0])
+    parts, paired = (
+        (blank.architecture.build(), blank.encoding.tokens),
+        is_one_class_column(shown[0]),
+    )
     trainer = CoTrainer(*parts, s) if paired else LessonTrainer(*parts)
     told: list[Any] = [one[0].codes if paired else tuple(map(_lesson, one)) for one in shown]
     trained = train(trainer, schedule, Work(packer, seeds, deals, told), callbacks)

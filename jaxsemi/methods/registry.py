@@ -6,8 +6,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from jaxsemi.errors import InputError
-from jaxsemi.targets.columns import Targets
-from jaxsemi.targets.measurements import Measurements
+from jaxsemi.targets.columns import Targets, is_one_class_column
 
 
 class Method(NamedTuple):
@@ -54,9 +53,7 @@ def method_named(
             f"The {name} baseline needs gensim. With a C++ compiler, this builds it in a minute: "
             "python -m jaxsemi.baselines.install_gensim"
         )
-    if not methods[name].measures and (
-        targets[1:] or any(isinstance(t.kind, Measurements) for t in targets)
-    ):
+    if targets and not (methods[name].measures or is_one_class_column(targets)):
         able = ", ".join(other for other, method in methods.items() if method.measures)
         raise InputError(
             f"The method {name} learns one column of classes. For measurements, or for several "

@@ -11,13 +11,15 @@ from jaxsemi.methods.structure import structure
 from jaxsemi.methods.task import Fit, Task
 from jaxsemi.methods.vote import Blend, Vote
 from jaxsemi.progress import Callbacks
+from jaxsemi.structure.head import Head
 from jaxsemi.structure.sample import Sample
-from jaxsemi.targets.columns import Kind, Targets
+from jaxsemi.targets.columns import Kind, Target, Targets, is_one_class_column
 from jaxsemi.training.settings import Schedule, Settings
 
 logger = logging.getLogger(__name__)
 
 FEWEST_LABELS = 350  # in a column: with fewer, the networks have only ever cost accuracy
+TAUGHT = 0.4  # of the unlabelled graphs; pupils of them all would repeat their teacher's errors
 JUDGING = 6  # one label in so many is kept from the networks
 SHARES = np.linspace(0, 0.6, 13)  # that the networks may have in the vote
 USUAL_SHARE, SHARE_WIDTH = 0.15, 0.12  # of their normal prior, given enough labels
@@ -25,7 +27,7 @@ LEAST_SHARE = 0.08  # below which they are not worth their time in predicting
 
 
 def three_view(task: Task, s: Settings, callbacks: Callbacks) -> Fit:
-    """The networks learn without the structure view, since its pupils would repeat its errors."""
+    """The networks teach each other, and get from the structure view only its surest labels."""
     first, samples = structure(task, s, callbacks), [one.sample for one in task.structure.fittings]
     asked = s != Settings()
     if not asked and max(len(sample.rows) for sample in samples) < FEWEST_LABELS:
@@ -35,9 +37,9 @@ def three_view(task: Task, s: Settings, callbacks: Callbacks) -> Fit:
                 FEWEST_LABELS,
             )
         return first
-    from jaxsemi.methods.networks import co_trains, fit_networks
+    from jaxsemi.methods.networks import fit_networks
 
-    schedule = _schedule(task, s, co_trains(task.targets))
+    schedule = _schedule(task, s, is_one_class_column(task.targets))
     early = min(s.num_pre, schedule.epochs // 4)
     s = replace(s, num_pre=early, num_warmup=min(s.num_warmup, early))
     second, rules, left_out = fit_networks(task, s, schedule, callbacks, _shown), [], []
@@ -63,13 +65,28 @@ def _held_out(task: Task, sample: Sample) -> np.ndarray:
     keys, families = mix(~task.collection.keys), sample.families
     lowest = np.full(families.max() + 2, np.iinfo(np.uint64).max)
     np.minimum.at(lowest, families, keys)
-    held = (families >= 0) & (lowest[families] % JUDGING == task.seed % JUDGING)
+    held = (families >= 0) & (lowest[families] % TAUGHT = 0.4  # of the unlabelled graphs; pupils of them all would repeat their teacher's errors
+JUDGING == task.seed % JUDGING)
     return held & (2 * held.sum() < (families >= 0).sum())
 
 
 def _shown(task: Task) -> Targets:
     pairs = zip(task.targets, task.structure.fittings, strict=True)
-    return tuple(target.showing(~_held_out(task, one.sample)) for target, one in pairs)
+    shown = tuple(target.showing(~_held_out(task, one.sample)) for target, one in pairs)
+    return (_with_surest(task, shown[0]),) if is_one_class_column(shown) else shown
+
+
+def _with_surest(task: Task, target: Target) -> Target:
+    """The structure view labels the graphs of each class that it is surest of.
+
+    It is fitted again, so that no held-out label reaches the networks through it.
+    """
+    outputs, pool = Head.fit(task.collection, target)[1].outputs, task.structure.fittings[0].sample.place < 0
+    said, sure = outputs.argmax(1), np.zeros(len(pool), bool)
+    for code in np.unique(said[pool]):
+        own = pool & (said == code)
+        sure |= own & (outputs[:, code] > np.quantile(outputs[own, code], 1 - TAUGHT))
+    return replace(target, values=np.where(sure, said, target.values), known=target.known | sure)
 
 
 def _blend(kind: Kind, sample: Sample, views: list[np.ndarray], held: np.ndarray) -> Blend:

@@ -69,7 +69,9 @@ def embedding_map(found: Findings, marked: np.ndarray) -> Map:
     vectors, structure = found.fit.prediction.embeddings, found.task.structure
     dense = isinstance(vectors, np.ndarray)
     vectors = (
-        vectors[graphs] if dense else structure.model.embed(take(found.task.collection.features, graphs))
+        vectors[graphs]
+        if dense
+        else structure.model.embed(take(found.task.collection.features, graphs))
     ).astype(float)
     # arcsinh keeps a few huge graphs from squeezing the others into a corner.
     points = principal_plane(np.arcsinh((vectors - vectors.mean(0)) / (vectors.std(0) + 1e-9)))

@@ -34,7 +34,6 @@ BLOCKS = [
     attributes.FOURIER,
     properties.DESCRIPTORS,
     properties.DESCRIPTOR_TRENDS,
-    properties.SURFACES,
     properties.COLUMNS,
     properties.COLUMN_TRENDS,
     edges.EDGE_MOMENTS,

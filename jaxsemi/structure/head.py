@@ -83,7 +83,10 @@ class Head(NamedTuple):
         if process.whitener is not None:  # labels that it does not know of show the usual deviation
             first, usual = len(process.whitener), spreads[sample.rows]
             if len(usual) > first:
-                deviations = np.append(np.median(usual[first:]) * deviations[:first] / np.median(deviations), usual[first:])
+                deviations = np.append(
+                    np.median(usual[first:]) * deviations[:first] / np.median(deviations),
+                    usual[first:],
+                )
         place = sample.place[known := sample.place >= 0]
         scores[known], spreads[known] = left_out[place], deviations[place]
         return self.linked(Fitting(sample, scores, spreads, trust))
@@ -94,7 +97,9 @@ class Head(NamedTuple):
         rows, count = np.append(sample.rows, sample.pool), len(sample.rows)
         values = np.zeros((len(rows), *sample.values.shape[1:]), sample.values.dtype)
         values[:count] = sample.values
-        link, of_rows = self.kind.link(scores[rows], deviations[rows], values, np.arange(len(rows)) < count)
+        link, of_rows = self.kind.link(
+            scores[rows], deviations[rows], values, np.arange(len(rows)) < count
+        )
         outputs = (self := self._replace(link=link)).outputs(scores, deviations, trust)
         outputs[sample.place >= 0] = of_rows[sample.place[sample.place >= 0]]
         return self, fitting._replace(outputs=outputs)
@@ -111,7 +116,9 @@ class Head(NamedTuple):
 
     def outputs(self, scores: Scores, deviations: np.ndarray, trust: np.ndarray) -> np.ndarray:
         outputs = self.link(scores, deviations)
-        return self.kind.damped(outputs, trust, self.coverage.fallback) if self.coverage else outputs
+        return (
+            self.kind.damped(outputs, trust, self.coverage.fallback) if self.coverage else outputs
+        )
 
     def parts(self, features: Features, aims: Scores) -> Iterator[tuple[str, Any]]:
         """By block, what each column adds to each graph's aim @ scores. A block may recur."""

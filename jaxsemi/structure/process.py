@@ -18,7 +18,7 @@ type Scores = Float[np.ndarray, "graphs outputs"]
 
 LANDMARKS = 4096  # an exact fit to this many takes seconds
 DEVIATION_LANDMARKS = 1024  # bounds the size of a model, and the time for an interval
-PRIOR_WIDTH = 0.8  # of the log weights: a few dozen labels may halve or double one
+PRIOR_WIDTH = 1.3  # of the log weights: a few dozen labels may change one threefold
 LOG_WEIGHT_BOUNDS = (-5, 4)
 
 

@@ -13,6 +13,7 @@ from jaxsemi.structure.process import Process, Scores, Term, most_probable
 from jaxsemi.targets.columns import Kind
 
 MOST = 3
+NAMING = -0.5  # a column must save the log of their number, and this: many columns are alike
 SPREAD = 0.7  # of a chosen column: two graphs then differ by about 1, as in the other blocks
 # What each extra must save, in leave-one-out log loss. The order of an edge's ends is often noise.
 EXTRA_COSTS = {"weights": -2.0, "direction": 4.0, "stereochemistry": 3.0}
@@ -70,7 +71,7 @@ def _select(blocks: list[Block], features: Features, kind: Kind, values: np.ndar
         extended, more = selection.added_to(features), (SELECTED,) * (len(selection.columns) > 0)
         kernel = most_probable(extended, regressand, priors + more, kind.noise[0])
         scores = Process.fit(extended, regressand, *kernel)[1].scores
-        naming = len(selection.columns) * (np.log(len(spread)) + 1)
+        naming = len(selection.columns) * (np.log(len(spread)) + NAMING)
         return Choice(selection, *kernel, scores, kind.loss(scores, values) + naming)
 
     priors = tuple(Term(block.name, block.kernel, block.prior) for block in blocks)

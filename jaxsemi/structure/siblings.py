@@ -43,13 +43,20 @@ class Siblings(NamedTuple):
         ends = offsets_of([kind.width for kind in kinds])
         for column, (kind, own) in enumerate(zip(kinds, alone, strict=True)):
             mine = np.isin(np.arange(ends[-1]), np.arange(*ends[column : column + 2]))
-            others = [_residuals(one, own, combine(keys, np.array(i))) for i, one in enumerate(alone) if i != column]
+            others = [
+                _residuals(one, own, combine(keys, np.array(i)))
+                for i, one in enumerate(alone)
+                if i != column
+            ]
             found.append(_stack(kind, own, table, mine, np.hstack(others)))
         weights, offsets, scores = zip(*found, strict=True)
         return cls(weights, offsets), list(scores)
 
     def __call__(self, scores: Sequence[Scores]) -> list[Scores]:
-        return [np.hstack(scores) @ w + offset for w, offset in zip(self.weights, self.offsets, strict=True)]
+        return [
+            np.hstack(scores) @ w + offset
+            for w, offset in zip(self.weights, self.offsets, strict=True)
+        ]
 
 
 def _residuals(other: Fitting, own: Fitting, draws: np.ndarray) -> Matrix:
@@ -83,7 +90,9 @@ def _stack(kind: Kind, own: Fitting, table: Matrix, mine: np.ndarray, residuals:
 
     usual = np.clip(2 * (related - CHANCE_CORRELATION), 0, MOST_USUAL_PULL)
     trials = [(table - mean)[sample.rows] @ pulled(pull) + mean[mine] for pull in PULLS]
-    weights = pulled(posterior(trials, -(((PULLS - usual) / PULL_WIDTH) ** 2) / 2) @ PULLS * (usual > 0))
+    weights = pulled(
+        posterior(trials, -(((PULLS - usual) / PULL_WIDTH) ** 2) / 2) @ PULLS * (usual > 0)
+    )
     new = table @ weights + (offset := mean[mine] - mean @ weights)
 
     x, start = np.hstack([residuals, POOLED * residuals @ consensus[~mine]]), new[sample.rows]

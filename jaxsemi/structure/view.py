@@ -38,12 +38,16 @@ class StructureModel(NamedTuple):
         scores, deviations = zip(*(head.scores(features) for head in self.heads), strict=True)
         trusts = [head.trust(features) for head in self.heads]
         mixed = self.siblings(scores) if self.siblings else scores
-        return tuple(map(Head.outputs, self.heads, mixed, deviations, trusts)), np.min(trusts, 0) < 1
+        return tuple(map(Head.outputs, self.heads, mixed, deviations, trusts)), np.min(
+            trusts, 0
+        ) < 1
 
     def predict(self, graphs: GraphSet, embed: bool = False) -> Prediction:
         outputs, far = self.outputs(features := self.features(graphs))
         unfamiliar = far | self.outliers(features, graphs.sizes)
-        return Prediction(outputs, {"structure": outputs}, unfamiliar, self.embed(features) if embed else None)
+        return Prediction(
+            outputs, {"structure": outputs}, unfamiliar, self.embed(features) if embed else None
+        )
 
     def explain(self, graphs: GraphSet, column: int, aims: np.ndarray) -> np.ndarray:
         features, parts = self.features(graphs), dict[str, Any]()
@@ -51,9 +55,13 @@ class StructureModel(NamedTuple):
         if self.siblings:
             ends = np.cumsum([head.kind.width for head in self.heads])[:-1]
             each = np.hsplit(each[0] @ self.siblings.weights[column].T, ends)
-        for name, part in chain.from_iterable(h.parts(features, a) for h, a in zip(self.heads, each, strict=True)):
+        for name, part in chain.from_iterable(
+            h.parts(features, a) for h, a in zip(self.heads, each, strict=True)
+        ):
             parts[name] = parts[name] + part if name in parts else part
-        return np.sum([self.transformers[name].to_nodes(graphs, part) for name, part in parts.items()], 0)
+        return np.sum(
+            [self.transformers[name].to_nodes(graphs, part) for name, part in parts.items()], 0
+        )
 
     def embed(self, features: Features) -> Matrix:
         """Sketches of the subtrees and the dense blocks, added to the position."""
@@ -73,7 +81,9 @@ def fit_structure(collection: Collection, targets: Targets) -> StructureFit:
     heads, fittings = zip(*(Head.fit(collection, target) for target in targets), strict=True)
     used, siblings = _blocks_of(heads), None
     if len(targets) > 1:
-        siblings, scores = Siblings.fit([target.kind for target in targets], fittings, collection.keys)
+        siblings, scores = Siblings.fit(
+            [target.kind for target in targets], fittings, collection.keys
+        )
         parts = list(zip(heads, fittings, scores, strict=True))
         heads = tuple(head.linked(one._replace(scores=new))[0] for head, one, (new, _) in parts)
         fittings = tuple(head.linked(one._replace(scores=own))[1] for head, one, (_, own) in parts)

@@ -86,6 +86,10 @@ def targets_of(
     return tuple(found)
 
 
+def is_one_class_column(targets: Targets) -> bool:
+    return len(targets) == 1 and isinstance(targets[0].kind, Classes)
+
+
 def the_classes(graphs: GraphSet, y: Any = None, missing: Collection[Any] | None = None) -> Target:
     """For what works on one column of classes only."""
     if len(targets := targets_of(graphs, y, "classify", missing)) > 1:

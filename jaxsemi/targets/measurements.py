@@ -24,6 +24,7 @@ LEVEL = 0.9
 WIDE_RANGE = 30  # of the largest value over the smallest, from which a log scale is considered
 FEWEST = 3
 STRATA = 5
+POWER = 1.7  # errors grow faster with unfamiliarity than a Gaussian process expects
 
 
 @stored("measurements", "log centre spread")
@@ -113,9 +114,14 @@ class Measurements(NamedTuple):
     ) -> tuple["Intervals", Ranges]:
         """Intervals as wide as the left-out errors show that they must be, as in conformal prediction."""
         exact = _exact(limits[known])
-        errors = np.abs(scores[known] - self.regressand(limits[known]))[:, 0] / deviations[known]
+        errors = (
+            np.abs(scores[known] - self.regressand(limits[known]))[:, 0]
+            / deviations[known] ** POWER
+        )
         share = min(LEVEL * (1 + 1 / exact.sum()), 1)
-        least = metrics.Z_90 * (exact.sum() < 1 / (1 - LEVEL))  # so few cannot show the level
+        least = (
+            metrics.Z_90 * np.median(deviations) ** (1 - POWER) * (exact.sum() < 1 / (1 - LEVEL))
+        )  # so few cannot show the level
         link = Intervals(self, max(float(np.quantile(errors[exact], share)), least))
         return link, link(scores, deviations)
 
@@ -190,15 +196,18 @@ class Measurements(NamedTuple):
         }
 
 
-@stored("interval_link", "scale factor")
+@stored("interval_link", "scale factor power")
 class Intervals(NamedTuple):
-    """score ± factor * the process's standard deviation"""
+    """score ± factor * the process's standard deviation ** power"""
 
     scale: Measurements
     factor: float
+    power: float = POWER
 
     def __call__(self, scores: Scores, deviations: np.ndarray) -> Ranges:
-        return self.scale.in_units(scores + self.factor * np.outer(deviations, [0, -1, 1]))
+        return self.scale.in_units(
+            scores + self.factor * np.outer(deviations**self.power, [0, -1, 1])
+        )
 
 
 @stored("margin", "scale margin")

@@ -9,7 +9,7 @@ import numpy as np
 BINS = 10
 Z_90 = 1.645
 RESAMPLES = 200
-TRIALS_PER_LABEL = 0.8  # out-of-sample answers lean on each other's labels
+TRIALS_PER_LABEL = 0.6  # out-of-sample answers lean on each other's labels
 
 
 class Interval(NamedTuple):

@@ -19,23 +19,22 @@ from jaxsemi.structure.kernels import Linear, Matrix, Radial
 _POLAR = ("polar surface", "donors", "acceptors", "acids", "bases")
 
 
-@stored("descriptors", "start stop")
+@stored("descriptors", "count")
 class Descriptors(NamedTuple):
-    start: int
-    stop: int
+    count: int
 
     def __call__(self, graphs: GraphSet) -> Matrix:
         assert graphs.descriptors is not None
-        return graphs.descriptors[:, self.start : self.stop]
+        return graphs.descriptors[:, : self.count]
 
     def holders(self, graphs: GraphSet) -> Holders:
         """Polarity is that of nitrogen and oxygen, greasiness that of the other atoms."""
         element, aromatic = graphs.node_labels.T[:2]
-        polar, groups = np.isin(element, (7, 8)), np.zeros(descriptors.WIDTH, int)
+        polar, groups = np.isin(element, (7, 8)), np.zeros(len(descriptors.NAMES), int)
         for group, names in enumerate((_POLAR, ("logP",), ("aromatic rings",)), 1):
             groups[list(map(descriptors.NAMES.index, names))] = group
         claims = np.column_stack([np.ones(len(polar)), polar, ~polar, aromatic])
-        return Holders(groups[self.start : self.stop], claims)
+        return Holders(groups[: self.count], claims)
 
 
 @stored("feature_columns", "medians")
@@ -93,14 +92,10 @@ def _own(form: Form, graphs: GraphSet, earlier: Features) -> tuple | None:
     return form.fit(FeatureColumns(medians), graphs)
 
 
-_MAIN = Descriptors(0, len(descriptors.NAMES))
-_SURFACES = Descriptors(_MAIN.stop, descriptors.WIDTH)
+_MAIN = Descriptors(len(descriptors.NAMES))
 DESCRIPTORS = Block(
     "descriptors", partial(_described, Ranked, _MAIN), Radial(), 0.5, selectable=True
 )
 DESCRIPTOR_TRENDS = Block("descriptor_trends", partial(_described, ZScores, _MAIN), Linear(), 0.2)
-SURFACES = Block(
-    "surfaces", partial(_described, Ranked, _SURFACES), Radial(), 0.25, selectable=True
-)
 COLUMNS = Block("columns", partial(_own, Ranked), Radial(), 0.5, selectable=True)
 COLUMN_TRENDS = Block("column_trends", partial(_own, ZScores), Linear(), 0.2)
