@@ -8,9 +8,19 @@ from runs import PAPER_SETS
 
 CHOOSING = [
     *PAPER_SETS,
-    *("PROTEINS", "ENZYMES", "Synthie", "REDDIT-BINARY", "OHSU", "PTC_FM", "BZR_MD", "DHFR_MD"),
+    *(
+        "PROTEINS",
+        "ENZYMES",
+        "Synthie",
+        "REDDIT-BINARY",
+        "IMDB-BINARY",
+        "OHSU",
+        "PTC_FM",
+        "BZR_MD",
+        "DHFR_MD",
+    ),
 ]
 REPORTED = [
     *("MUTAG", "MSRC_9", "Cuneiform", "SYNTHETICnew", "BZR"),
-    *("IMDB-BINARY", "Letter-med", "Fingerprint", "Tox21_AHR"),
+    *("Letter-med", "Fingerprint", "Tox21_AHR"),
 ]

@@ -68,7 +68,7 @@ def with_decimal_points(cells: Sequence[str], delimiter: str, refuse: Refusal) -
 def numbers(cells: Sequence[str], refuse: Refusal, gaps: bool = False) -> np.ndarray:
     """Finite numbers and, if `gaps` are allowed, NaN for those."""
     values = np.array([float(cell) if NUMBER.fullmatch(cell) else np.nan for cell in cells])
-    for place in np.flatnonzero(~np.isfinite(values)):
+    for place in np.flatnonzero(~np.isfinite(values)).tolist():
         if not (gaps and cells[place].casefold() in ("", *MISSING)):
             raise refuse(place, not_a_number(cells[place]))
     return values

@@ -51,7 +51,7 @@ class Roles(NamedTuple):
         groups = [np.flatnonzero(target.values == code) for code in range(target.kind.width)]
         if len(groups[rarest := np.argmin(list(map(len, groups)))]) < self.per_class:
             raise InputError(
-                f"Class {target.kind.names.tolist()[rarest]!r} has {len(groups[rarest])} graphs, "
+                f"Class {target.names.tolist()[rarest]!r} has {len(groups[rarest])} graphs, "
                 f"but an episode needs {self.per_class} of each class: {self.shots} shots, "
                 f"{self.unlabelled} unlabelled and {self.queries} queries. "
                 "Lower --shots, --unlabelled or --queries."

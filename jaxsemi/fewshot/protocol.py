@@ -59,7 +59,7 @@ def evaluate_few_shot(
         test_classes = test_classes or list(usual)
     target = the_classes(graphs := prepared(as_graphset(graphs, y is None)), y)
     report_unusable(graphs.unusable)
-    is_new = _held_out(target.kind.names, test_classes, s.ways or 2)[target.values]
+    is_new = _held_out(target.names, test_classes, s.ways or 2)[target.values]
     old_rows, new_rows = (part & target.known & graphs.usable for part in (~is_new, is_new))
     old, new, novel = target[old_rows].narrowed(), target[new_rows].narrowed(), graphs[new_rows]
     tasks = Task.several(graphs[old_rows], [(old,)] * len(seeds), seeds)
@@ -75,8 +75,8 @@ def evaluate_few_shot(
         "ways": roles.ways,
         "episodes": episodes,
         "seeds": seeds,
-        "training_classes": old.kind.names.tolist(),
-        "test_classes": new.kind.names.tolist(),
+        "training_classes": old.names.tolist(),
+        "test_classes": new.names.tolist(),
     }
     return compare(chosen, tasks, s, score, verbose, after_run) | {
         "settings": as_json(s) | protocol,

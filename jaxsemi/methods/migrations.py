@@ -114,7 +114,7 @@ def _model(old: Node) -> Node:
 
 
 def _with_targets(targets: tuple[Node, ...], node: Node) -> Node:
-    told = (
+    told: dict[str, Any] = (
         {"structure_head": {"target": targets[0]}, "networks": {"targets": targets}}
         if targets
         else {}

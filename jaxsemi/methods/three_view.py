@@ -65,8 +65,7 @@ def _held_out(task: Task, sample: Sample) -> np.ndarray:
     keys, families = mix(~task.collection.keys), sample.families
     lowest = np.full(families.max() + 2, np.iinfo(np.uint64).max)
     np.minimum.at(lowest, families, keys)
-    held = (families >= 0) & (lowest[families] % TAUGHT = 0.4  # of the unlabelled graphs; pupils of them all would repeat their teacher's errors
-JUDGING == task.seed % JUDGING)
+    held = (families >= 0) & (lowest[families] % JUDGING == task.seed % JUDGING)
     return held & (2 * held.sum() < (families >= 0).sum())
 
 
@@ -81,7 +80,10 @@ def _with_surest(task: Task, target: Target) -> Target:
 
     It is fitted again, so that no held-out label reaches the networks through it.
     """
-    outputs, pool = Head.fit(task.collection, target)[1].outputs, task.structure.fittings[0].sample.place < 0
+    outputs, pool = (
+        Head.fit(task.collection, target)[1].outputs,
+        task.structure.fittings[0].sample.place < 0,
+    )
     said, sure = outputs.argmax(1), np.zeros(len(pool), bool)
     for code in np.unique(said[pool]):
         own = pool & (said == code)

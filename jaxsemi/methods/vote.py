@@ -47,7 +47,7 @@ class Blend(NamedTuple):
         slopes = np.array([1 - share, share * _spread(first) / _spread(others)])
         slopes *= _spread(first) / _spread(slopes[0] * first + slopes[1] * others)
         offset = ((1 - slopes[0]) * first - slopes[1] * others).mean(0)
-        return cls(kind, float(share), tuple(slopes.tolist()), offset)
+        return cls(kind, float(share), (float(slopes[0]), float(slopes[1])), offset)
 
     def __call__(self, views: Sequence[np.ndarray]) -> np.ndarray:
         first, others = _latents(self.kind, views)

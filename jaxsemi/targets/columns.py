@@ -37,6 +37,12 @@ class Target:
         return self.values[self.known]
 
     @property
+    def names(self) -> np.ndarray:
+        """Of the classes."""
+        assert isinstance(self.kind, Classes)
+        return self.kind.names
+
+    @property
     def codes(self) -> Any:
         """Classes as a compiled program takes them: in one array, with -1 where unknown."""
         return np.where(self.known, self.values, -1).astype(np.int32)
@@ -82,7 +88,7 @@ def targets_of(
         kind = KINDS[task or _task_of(name, values)]
         if missing is None and kind is Classes:
             _refuse_unclear_minus_one(values)
-        found.append(Target(*kind.encode(values), name))
+        found.append(replace(Target(*kind.encode(values)), name=name))
     return tuple(found)
 
 

@@ -76,7 +76,7 @@ def train(
                 summaries = jax.device_get(summaries)  # waits, so streamed stacks do not pile up
             for epoch in range(plan.sweeps):
                 history.append({name: leaf[:, :, epoch] for name, leaf in summaries.items()})
-                if not np.isfinite(history[-1]["loss"]).all():
+                if not np.isfinite(np.asarray(history[-1]["loss"])).all():
                     raise InputError(
                         f"The loss stopped being finite in epoch {len(history)}. "
                         "Try a lower learning rate."

@@ -1,8 +1,8 @@
 """What a graph is made of: how many nodes and edges of each common kind it has."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -20,18 +20,22 @@ KINDS_PER_FAMILY = 64  # rarer kinds are left to the subtrees
 type Families = Iterator[tuple[np.ndarray, np.ndarray]]
 
 
+class Sorter(Protocol):
+    def __call__(self, graphs: GraphSet) -> Families: ...
+
+
 @stored("counts", "kinds families")
 class Counts(NamedTuple):
     """The count of each common kind of node and edge, then the counts over the number of nodes."""
 
     kinds: Vocabulary
-    families: Callable[[GraphSet], Families]
+    families: Sorter
 
     @classmethod
     def of(
         cls,
         graphs: GraphSet,
-        families: Callable[[GraphSet], Families],
+        families: Sorter,
         most: int = KINDS_PER_FAMILY,
     ) -> Self:
         common = []

@@ -19,11 +19,6 @@ STEPS, SHAPE_STEPS = 48, 10  # of the walks: enough to cross a family of graphs,
 ANCHORS = 1024  # bounds the cost of a shape's search
 
 
-def _to_no_node(self: object, graphs: GraphSet, parts: Matrix) -> np.ndarray:
-    """A position belongs to the whole graph."""
-    return np.zeros(graphs.offsets[-1])
-
-
 @stored("links", "candidates count decay")
 class Links(NamedTuple):
     """Link to the nearest few sets, after a hubness correction."""
@@ -72,7 +67,9 @@ class Diffusion(NamedTuple):
         found = self.search.nearest(earlier["subtrees"], self.links.candidates)
         return _positions(self.links(*found, self.hubness), self.smoothed)
 
-    to_nodes = _to_no_node
+    def to_nodes(self, graphs: GraphSet, parts: Matrix) -> np.ndarray:
+        """A position belongs to the whole graph."""
+        return np.zeros(graphs.offsets[-1])
 
 
 @stored("shape_diffusion", "anchors smoothed links")
@@ -95,7 +92,9 @@ class ShapeDiffusion(NamedTuple):
         parts = (self.linked(earlier["shape"][rows]) for rows in chunks(np.arange(len(graphs))))
         return np.vstack([_positions(part, self.smoothed) for part in parts])
 
-    to_nodes = _to_no_node
+    def to_nodes(self, graphs: GraphSet, parts: Matrix) -> np.ndarray:
+        """A position belongs to the whole graph."""
+        return np.zeros(graphs.offsets[-1])
 
     def linked(self, shapes: Matrix) -> sp.csr_array:
         count = min(self.links, len(self.anchors))

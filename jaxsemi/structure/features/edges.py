@@ -15,7 +15,7 @@ from jaxsemi.structure.block import Block, Features, Holders
 from jaxsemi.structure.features.attributes import Moments
 from jaxsemi.structure.features.counts import Counts, Families
 from jaxsemi.structure.features.ranked import Ranked
-from jaxsemi.structure.features.shape import Shape
+from jaxsemi.structure.features.shape import Shape, shape_features
 from jaxsemi.structure.kernels import Matrix, Radial
 
 MOST_BINNED = 4  # columns of values; any others reach the model through their moments
@@ -71,7 +71,7 @@ class Backbone(NamedTuple):
         return [GraphSet.from_edges(graphs.sizes, ends[chosen]) for chosen in kept]
 
     def __call__(self, graphs: GraphSet) -> Matrix:
-        return np.hstack(list(map(Shape(), self.parts(graphs))))
+        return np.hstack(list(map(shape_features, self.parts(graphs))))
 
     def holders(self, graphs: GraphSet) -> Holders:
         groups, claims = zip(*map(Shape().holders, self.parts(graphs)), strict=True)

@@ -21,11 +21,11 @@ _POLAR = ("polar surface", "donors", "acceptors", "acids", "bases")
 
 @stored("descriptors", "count")
 class Descriptors(NamedTuple):
-    count: int
+    first: int  # how many of those that molecules are read with
 
     def __call__(self, graphs: GraphSet) -> Matrix:
         assert graphs.descriptors is not None
-        return graphs.descriptors[:, : self.count]
+        return graphs.descriptors[:, : self.first]
 
     def holders(self, graphs: GraphSet) -> Holders:
         """Polarity is that of nitrogen and oxygen, greasiness that of the other atoms."""
@@ -34,7 +34,7 @@ class Descriptors(NamedTuple):
         for group, names in enumerate((_POLAR, ("logP",), ("aromatic rings",)), 1):
             groups[list(map(descriptors.NAMES.index, names))] = group
         claims = np.column_stack([np.ones(len(polar)), polar, ~polar, aromatic])
-        return Holders(groups[: self.count], claims)
+        return Holders(groups[: self.first], claims)
 
 
 @stored("feature_columns", "medians")

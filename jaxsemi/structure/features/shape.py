@@ -13,6 +13,9 @@ from jaxsemi.structure.block import Block, Features, Holders
 from jaxsemi.structure.features.ranked import Ranked
 from jaxsemi.structure.kernels import Matrix, Radial
 
+# Runs of columns: which claim of `holders` each goes by, and how long it is.
+_GROUPS = (0, 3), (1, 1), (2, 18), (0, 2), (1, 1), (2, 22), (3, 13), (4, 13)
+
 
 @stored("shape")
 class Shape(NamedTuple):
@@ -24,8 +27,14 @@ class Shape(NamedTuple):
         degrees, on_cycle = graphs.degrees.astype(float), np.ones(graphs.offsets[-1], bool)
         while (leaves := on_cycle & (graphs.adjacency @ on_cycle.astype(int) < 2)).any():
             on_cycle &= ~leaves
-        claims = np.ones(len(degrees)), on_cycle, degrees, _around(graphs), _clustering(graphs)
-        group = np.repeat([0, 1, 2, 0, 1, 2, 3, 4], [3, 1, 18, 2, 1, 22, 13, 13])
+        claims: list[np.ndarray] = [
+            np.ones(len(degrees)),
+            on_cycle,
+            degrees,
+            _around(graphs),
+            _clustering(graphs),
+        ]
+        group = np.repeat(*np.array(_GROUPS).T)
         return Holders(group, np.column_stack(claims))
 
 

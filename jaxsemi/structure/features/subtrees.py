@@ -1,5 +1,6 @@
 """A graph as the tokens of its WL colours, each of which stands for a rooted subtree."""
 
+import math
 from itertools import islice
 from typing import NamedTuple, Self
 
@@ -102,5 +103,5 @@ def _roles(graphs: GraphSet) -> list[Colours]:
     around, inflow = adjacency @ degree / degree, adjacency @ (1 / degree)
     measures = degree, around, inflow, adjacency @ around / degree, inflow / degree
     # Bins double in width. No ratio lies on an edge, where rounding could tip it either way.
-    bins = [np.frexp(np.e * measure + 0.5)[1] for measure in measures]
+    bins = [np.frexp(math.e * measure + 0.5)[1] for measure in measures]
     return [combine(bins[i], bins[i - 1], np.array(i)) for i in range(len(bins))]
