@@ -35,6 +35,7 @@ def test_commands(page, tmp_path):
 
 @with_blocks("python")
 def test_python(page, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     command = [sys.executable, "-c", "\n".join(blocks(page, "python"))]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr

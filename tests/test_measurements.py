@@ -86,7 +86,9 @@ def test_networks_learn_columns_of_both_kinds_and_are_saved(method, tmp_path):
 
 def test_a_measured_sibling_helps_but_returns_no_label_to_itself():
     noise = RNG.normal(size=500)
-    helped = GraphRegressor().fit(SMILES, pd.DataFrame({"a": first(noise, 100), "b": 2 * noise}))
+    helped = GraphRegressor("structure").fit(
+        SMILES, pd.DataFrame({"a": first(noise, 100), "b": 2 * noise})
+    )
     assert r_squared(helped.transduction_[100:, 0], noise[100:]) > 0.7
     twice = pd.DataFrame({"a": first(noise, 100), "b": first(2 * noise, 100)})
     assert GraphRegressor().fit(SMILES, twice).estimate_.value["a", "r2"] < 0.1

@@ -35,7 +35,7 @@ class Answers(Estimator):
             raise NeedsTrainingData(
                 "This model's file holds no estimate. See its run.json, or fit again."
             )
-        columns, rows = self._model.columns, {}
+        columns, rows = self._model.columns, dict[tuple[str, str], Any]()
         for column, (name, estimate) in zip(columns, estimates.items(), strict=False):
             source = {"source": name.removeprefix(f"{column}: ")}
             rows |= {(column, metric): interval | source for metric, interval in estimate.items()}

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin, TransformerMixin
@@ -34,7 +34,7 @@ class GraphPredictor(TransformerMixin, Answers, Settings):
         transduction_: For each training graph its label, or else the prediction.
     """
 
-    _goal = None
+    _goal: ClassVar[str | None] = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train on all of `X`. `y` has one column or several, with None or NaN where unlabelled.

@@ -42,4 +42,5 @@ def wl(task: Task, *_: Any) -> Fit:
 
 
 graph2vec, skipgram = partial(_by_gensim, "graph2vec"), partial(_by_gensim, "skipgram")
-graph2vec_svm, skipgram_svm, rgm_svm, wl_svm = map(with_svm, (graph2vec, skipgram, rgm, wl))
+graph2vec_svm, skipgram_svm = with_svm(graph2vec), with_svm(skipgram)
+rgm_svm, wl_svm = with_svm(rgm), with_svm(wl)

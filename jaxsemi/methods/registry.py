@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping
 from importlib.util import find_spec
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jaxsemi.errors import InputError
-from jaxsemi.targets.columns import Targets, is_one_class_column
+
+if TYPE_CHECKING:
+    from jaxsemi.targets.columns import Targets
 
 
 class Method(NamedTuple):
@@ -43,9 +45,11 @@ DEFAULT_METHOD = next(iter(METHODS))
 
 
 def method_named(
-    name: str, methods: Mapping[str, Method] = METHODS, targets: Targets = ()
+    name: str, methods: Mapping[str, Method] = METHODS, targets: "Targets" = ()
 ) -> Callable[..., Any]:
     """Refuses a method that cannot run, before others have trained for hours."""
+    from jaxsemi.targets.columns import is_one_class_column  # --help need not wait for NumPy
+
     if name not in list(methods):
         raise InputError(f"Unknown method {name!r}. Choose from {', '.join(methods)}.")
     if not methods[name].available:

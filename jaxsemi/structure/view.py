@@ -84,14 +84,25 @@ def fit_structure(collection: Collection, targets: Targets) -> StructureFit:
         siblings, scores = Siblings.fit(
             [target.kind for target in targets], fittings, collection.keys
         )
-        parts = list(zip(heads, fittings, scores, strict=True))
-        heads = tuple(head.linked(one._replace(scores=new))[0] for head, one, (new, _) in parts)
-        fittings = tuple(head.linked(one._replace(scores=own))[1] for head, one, (_, own) in parts)
+        measured = np.array([one.sample.place >= 0 for one in fittings])
+        heads, fittings = zip(
+            *map(_relinked, heads, fittings, scores, measured.sum(0) > measured), strict=True
+        )
     spare = {block.name for block in collection.blocks if block.extra} - used
     transformers = {name: one for name, one in collection.transformers.items() if name not in spare}
     extras = dict.fromkeys(b.extra for b in collection.blocks if b.extra and b.name in used)
     model = StructureModel(transformers, collection.outliers, heads, siblings)
     return StructureFit(model, fittings, tuple(extras))
+
+
+def _relinked(
+    head: Head, fitting: Fitting, scores: tuple, helped: np.ndarray
+) -> tuple[Head, Fitting]:
+    """The head is for new graphs. Those that another column's measurement has `helped` get a link of their own."""
+    (head, plain), (_, informed) = (head.linked(fitting._replace(scores=one)) for one in scores)
+    return head, informed._replace(
+        outputs=np.where(helped[:, None], informed.outputs, plain.outputs)
+    )
 
 
 def _blocks_of(heads: tuple[Head, ...]) -> set[str]:

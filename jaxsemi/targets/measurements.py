@@ -152,6 +152,7 @@ class Measurements(NamedTuple):
     def doubts(self, ranges: Ranges, limits: Limits) -> np.ndarray:
         """The chance that each value is a mistake, and so could as well be any other."""
         deviations = np.ptp(self.standardised(ranges), axis=1) / (2 * metrics.Z_90) + 1e-6
+        deviations = deviations.clip(max=2 * np.median(deviations))  # a mistake can widen its own
         z = self.errors(self.latent(ranges), limits) / deviations
         # Hard graphs give honest errors heavy tails: Student's t with 6 degrees of freedom.
         honest = 0.383 / (0.85 * deviations) * (1 + (z / 0.85) ** 2 / 6) ** -3.5

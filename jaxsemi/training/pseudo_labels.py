@@ -36,7 +36,7 @@ def renew(
         member = pseudo.own.weight > 0
         joins = surest(seen, (labels < 0) & ~member, s.top_k, key)
         since = epoch - s.num_pre
-        reset = (since <= 0) | (since % s.beta == 0 if s.beta else False)
+        reset = jnp.logical_or(since <= 0, since % s.beta == 0 if s.beta else False)
         label = jnp.where(member, pseudo.own.label, seen.argmax(-1))
         pseudo = pseudo._replace(own=Labelling(label, ((member | joins) & ~reset).astype(float)))
     return pseudo

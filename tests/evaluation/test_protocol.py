@@ -90,4 +90,4 @@ def test_grid_search_puts_the_setting_that_learns_first():
         GRAPHS, y, grid, method="gin", epochs=40, width=8, alpha_gin=1
     )
     assert best.settings == {"learning_rate": 0.02}
-    assert best.accuracy > 0.8 > worst.accuracy
+    assert best.accuracy > max(0.9, worst.accuracy)

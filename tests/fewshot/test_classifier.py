@@ -15,7 +15,7 @@ from jaxsemi.fewshot.structure import StructureVectors, hashed, whitening
 from jaxsemi.fewshot.training import EpisodeTrainer, train_on_episodes
 from jaxsemi.methods.task import Task
 from jaxsemi.progress import Callbacks
-from jaxsemi.targets.columns import Target
+from jaxsemi.targets.columns import the_classes
 from jaxsemi.training.devices import Grid
 from tests.samples import random_graphs, shuffle_nodes
 
@@ -76,7 +76,7 @@ def test_awkward_input():
 def test_a_mapped_seed_equals_that_seed_alone_and_compiles_once(monkeypatch):
     traces, step = [], EpisodeTrainer.step
     monkeypatch.setattr(EpisodeTrainer, "step", lambda *a: traces.append(1) or step(*a))
-    tasks = Task.several(BASE, [(Target.of(BASE),)] * 2, [0, 1])
+    tasks = Task.several(BASE, [(the_classes(BASE),)] * 2, [0, 1])
     s = FewShotSettings(views=("gin",), **TINY | {"unlabelled": 0})
     alone = list(train_on_episodes(s, Callbacks(), tasks))
     assert len(traces) == 1

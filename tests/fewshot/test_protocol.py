@@ -47,8 +47,9 @@ def test_no_test_class_reaches_training(monkeypatch):
     monkeypatch.setattr(methods, "structure", spy)
     evaluate()
     [base] = seen
-    assert set(base.graphs.labels) == set(GRAPHS.labels) - {"star", "grid"}
-    assert (base.targets[0].kind.names[base.targets[0].values] == base.graphs.labels).all()
+    old = GRAPHS[~np.isin(GRAPHS.labels, ["star", "grid"])]
+    assert base.graphs.ids.tolist() == old.ids.tolist()
+    assert (base.targets[0].names[base.targets[0].values] == old.labels).all()
 
 
 def test_no_query_and_no_hidden_label_reaches_a_prototype():
@@ -131,7 +132,7 @@ def test_mini_rem12k_takes_the_sample_unless_the_full_set_is_at_hand(tmp_path, m
 
 def test_the_command(capsys, monkeypatch):
     monkeypatch.setattr("jaxsemi.cli.main._log_to_stderr", lambda: None)
-    monkeypatch.setattr("jaxsemi.cli.main._cache_compilations", lambda: None)
+    monkeypatch.setattr("jaxsemi.cli.main.keep_compiled_programs", lambda: None)
     command = ["fewshot", "mini-MGCD", "--method", "structure", "--episodes", "50"]
     main([*command, "--json"])
     result = json.loads(capsys.readouterr().out)

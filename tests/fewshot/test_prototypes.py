@@ -41,8 +41,8 @@ def test_a_prototype_is_the_mean_of_its_support():
     [
         (0, [[0, 4], [0, 2]]),
         # The second view is surest of graph 3 for class 0 and 2 for class 1; the first, of 2 and 4.
-        (1, [[(0 + 1.5) / 2, (4 + 1) / 2], [(0 + 1.9) / 2, (2 + 0.6) / 2]]),
-        (9, [[(0 + 1.5 + 3) / 3, (4 + 1) / 2], [(0 + 1.9 + 0.2) / 3, (2 + 0.6) / 2]]),
+        (1, np.divide([[0.3 * 1.5, 4 + 0.3 * 1], [0.3 * 1.9, 2 + 0.3 * 0.6]], 1.3)),
+        (9, np.divide([[0.3 * 4.5, 4 + 0.3 * 1], [0.3 * 2.1, 2 + 0.3 * 0.6]], [1.6, 1.3])),
     ],
 )
 def test_each_view_takes_the_graphs_that_the_other_is_surest_of(top_k, expected):
@@ -51,10 +51,26 @@ def test_each_view_takes_the_graphs_that_the_other_is_surest_of(top_k, expected)
 
 def test_a_frame_standardises_by_the_examples_and_fixes_the_length():
     # The variances are 1 and 9, and a tenth of their mean is added to each.
-    frame = prototypes.CoRefinement(3).frame(jnp.array([[1.0, 0], [3, 6]]))
+    frame = prototypes.CoRefinement(3, ridge=None).frame(jnp.array([[1.0, 0], [3, 6]]))
     [[x]] = prototypes.framed([jnp.array([[4.0, 0]])], [frame])
     direction = np.array([2 / np.sqrt(1.5), -3 / np.sqrt(9.5)])
     np.testing.assert_allclose(x, np.sqrt(10) * direction / np.linalg.norm(direction), rtol=1e-3)
+
+
+def test_whitening_evens_out_a_direction_that_rules_the_variance():
+    rng = np.random.default_rng(0)
+    x = 5 * rng.normal(size=(200, 1)) + rng.normal(size=(200, 4))
+
+    def share(rule):
+        variances = np.linalg.eigvalsh(np.cov(rule.frame(x)(x).T))
+        return variances[-1] / variances.sum()
+
+    assert (
+        share(prototypes.CoRefinement(3))
+        < 0.55
+        < 0.8
+        < share(prototypes.CoRefinement(3, ridge=None))
+    )
 
 
 def test_soft_refinement():
@@ -87,7 +103,9 @@ def test_the_loss_of_an_episode():
         return log_softmax(-((x[:, :, None] - centres[:, None]) ** 2), axis=-1)
 
     # Both views give each unlabelled graph to its row's class, so gamma is 1/2.
-    queries = -log_p(views[..., 2], views[..., :2].mean(-1))[:, [0, 1], [0, 1]].mean(1).sum()
+    queries = (
+        -log_p(views[..., 2], views[..., :2] @ [1, 0.3] / 1.3)[:, [0, 1], [0, 1]].mean(1).sum()
+    )
     p = np.exp(log_p(views[..., 1], views[..., 0]))
     omega = 1 - entropy(p, axis=-1) / np.log(2)
     pseudo = -(omega[::-1] / 2 * np.log(p[:, [0, 1], [0, 1]])).sum()

@@ -67,10 +67,12 @@ def test_a_step_descends_the_whole_loss_of_its_phase(start, epoch):
     out, _ = jax.jit(NETWORKS.train)(state.params.used_by(BATCH), state.statistics, BATCH, noise)
     after = jax.jit(trainer.step)(state, BATCH, LABELS, 0.01)
     parts = expected(np.array(out.scores), epoch)
-    assert after.totals.loss == pytest.approx(sum(parts) + out.penalty[:GRAPHS].mean(), rel=1e-4)
+    assert float(after.totals.loss) == pytest.approx(
+        float(sum(parts) + out.penalty[:GRAPHS].mean()), rel=1e-4
+    )
     shares = trainer.end_epoch(after, LABELS)[1]["gradient_shares"]
     assert (shares > 0).tolist() == [part > 0 for part in parts]
-    assert shares.sum() == pytest.approx(1)
+    assert float(shares.sum()) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
