@@ -20,7 +20,7 @@ for title, names in ("reported", REPORTED), ("choosing", CHOOSING):
     if (rows := scores.query(f"dataset in {names} and rate == 0.1")).size and "three-view" in rows:
         leads = (rows["three-view"] - rows.rival).groupby("dataset").mean().dropna()
         text += (
-            f"\n\nOver the {len(leads)} {title} sets at 10%, the lead of three-view has a median of "
+            f"\n\nOver the {len(leads)} {title} sets at 10%, three-view's lead has a median of "
             f"{leads.median():+.1f}, and runs from {leads.min():+.1f} to {leads.max():+.1f}."
         )
 runs.write(text)

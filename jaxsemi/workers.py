@@ -28,7 +28,7 @@ def spread_out[T, R](work: Callable[[T], R], chunks: Iterable[T], jobs: int | No
 
 @contextmanager
 def dask_cluster(scheduler: str) -> Iterator[None]:
-    """Within this, the workers are those of a Dask scheduler, which reruns what one of them drops."""
+    """Within this, the workers are those of a Dask scheduler, which reruns what one drops."""
     from joblib import parallel_config
 
     try:

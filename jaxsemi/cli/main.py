@@ -30,7 +30,7 @@ def main(arguments: list[str] | None = None) -> None:
         tyro.extras.subcommand_cli_from_dict(
             {command.__name__: command for command in COMMANDS},
             prog="jaxsemi",
-            description="Predict classes and measurements of whole graphs when only a few have labels.",
+            description="Predict classes and measurements of whole graphs from few labels.",
             args=arguments,
             config=(tyro.conf.OmitArgPrefixes,),
         )

@@ -99,7 +99,7 @@ def conform(graphs: GraphSet, schema: Schema) -> GraphSet:
 
 
 def _telling_values(graphs: GraphSet) -> Names:
-    """Those that vary. One that is fixed in each graph may be its label, unless named as a weight."""
+    """Those that vary. One that is fixed in each graph may be its label, unless a weight."""
     if not graphs.schema.edge_values or not graphs.adjacency.nnz:
         return ()
     ends, values = graphs.arcs

@@ -106,7 +106,7 @@ def _matches(table: Table, graphs: GraphSet) -> Iterator[tuple[int, list[int]]]:
     if graphs.numbered and not _is_ours(table):
         raise InputError(
             f"The ids in {table.path} could be positions, or the data's column "
-            f"{graphs.numbered[0]!r}. Name it with --id-column, or rule it out with --ignore-column."
+            f"{graphs.numbered[0]!r}. Name it with --id-column, or pass --ignore-column."
         )
     column = table.choose("a column named id", None, *_ID_NAMES) or 0
     exact: dict[str | None, list[int]] = defaultdict(list)

@@ -81,7 +81,7 @@ class Table:
         return found[0]
 
     def choose(self, flag: str, name: str | None, *patterns: str) -> int | None:
-        """The column that the user named, or else the one that fits the first pattern that any fits."""
+        """The column that the user named, or else the one that fits the earliest pattern."""
         if name is not None:
             return self.column(name)
         return self.only(flag, next(filter(None, map(self.columns, patterns)), []))

@@ -1,4 +1,4 @@
-"""Why a graph got its prediction: its nodes, the labelled graphs near it, and common substructures."""
+"""Why a graph got its prediction: its nodes, the labels near it, and common substructures."""
 
 from itertools import islice
 from typing import NamedTuple
@@ -62,7 +62,7 @@ def contributions(model: Model, graphs: GraphSet, column: int, aims: np.ndarray)
 
 
 def nearest(found: Findings, features: Features, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each graph, the labelled ones that the structure view finds most like it, and how like."""
+    """For each graph, the labelled ones that the structure view finds nearest, and how near."""
     structure, rows = found.task.structure, found.sample.rows
     head = structure.model.heads[found.column]
     labelled = head.selection.added_to(take(found.task.collection.features, rows))

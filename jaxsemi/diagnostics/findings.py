@@ -48,7 +48,7 @@ class Findings:
 
     @cached_property
     def out_of_sample(self) -> dict[str, np.ndarray]:
-        """Outputs that no graph's own label reached, by how they were made. The headline is first."""
+        """Outputs that no graph's own label reached, by how they were made. Headline first."""
         structure, own = self.fitting.outputs, self.fit.left_out
         if own is None:
             return self.crossed | {
@@ -131,7 +131,8 @@ class Findings:
         if len(pool) and (far := self.fitting.unfamiliar[pool].mean()) > NOTABLE:
             notes.append(
                 f"The labelled graphs are unlike the rest. The estimate speaks only for the "
-                f"{1 - far:.0%} of unlabelled graphs that resemble them; the others are marked unfamiliar."
+                f"{1 - far:.0%} of unlabelled graphs that resemble them; the others are "
+                "marked unfamiliar."
             )
         return notes
 
@@ -150,7 +151,7 @@ class Findings:
             )
         if getattr(self.target.kind, "log", False):
             notes.append(
-                "The values are modelled on a log scale, so R squared and the RMSE are those of log10."
+                "Values are modelled on a log scale, so R squared and RMSE are those of log10."
             )
         return notes
 
@@ -165,7 +166,7 @@ def find_out(task: Task, fit: Fit, method: str) -> list[Findings]:
 
 
 def summary(found: list[Findings], every: bool = False) -> dict[str, dict[str, Any]]:
-    """The estimates as plain data, headlines first. With several columns, each name has its prefix."""
+    """The estimates as plain data, headlines first. Among several columns, each is named."""
     ranked = [
         (place, prefix(found, one, ": ") + name, estimate)
         for one in found

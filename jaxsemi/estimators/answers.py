@@ -65,7 +65,7 @@ class Answers(Estimator):
         return _frame({"id": graphs.ids, "unfamiliar": marks}, graphs)
 
     def explain(self, X: Any, per: str = "node") -> pd.DataFrame:
-        """Each node's contribution or, `per="graph"`, the scores and remainders that go with them."""
+        """Each node's contribution or, `per="graph"`, the scores and their remainders."""
         if per not in ("node", "graph"):
             raise InputError(f'per must be "node" or "graph", not {per!r}.')
         model, (given, graphs) = self._model, self._usable(X)
@@ -89,7 +89,7 @@ class Answers(Estimator):
         return _frame({"id": given.ids[asking]} | columns, given, asking)
 
     def substructures(self, count: int = 10, column: str | None = None) -> pd.DataFrame:
-        """Those that most raise and lower the score. There are none where the model has no skill."""
+        """Those that most raise and lower the score. There are none without skill."""
         found = self._column("substructures", column)
         listed = explanations.substructures(found, self._model, number("count", count))
         frame, graphs = (

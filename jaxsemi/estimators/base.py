@@ -120,7 +120,7 @@ class Estimator(BaseEstimator):
 
 
 class Classifier(Estimator):
-    """With several label columns, `classes_` and `predict_proba` give a list, as in scikit-learn."""
+    """With several columns, `classes_` and `predict_proba` give a list, as in scikit-learn."""
 
     @property
     def classes_(self) -> Any:

@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(eq=False, repr=False)
 class GraphPredictor(TransformerMixin, Answers, Settings):
-    """Predicts for whole graphs, and takes each label column for classes or measurements as it looks.
+    """Predicts for whole graphs, and tells classes from measurements in each column.
 
     Graphs are a `GraphSet`, a DataFrame, or a list of SMILES strings, RDKit molecules, networkx
     graphs, matrices, jraph or PyG objects. Every field of `Settings` is a keyword argument too.
@@ -61,11 +61,11 @@ class GraphPredictor(TransformerMixin, Answers, Settings):
         return self
 
     def transform(self, X: Any) -> Any:
-        """A vector for each graph: the networks' embeddings if there are any, or else the structure view's."""
+        """A vector for each graph: the networks' if there are any, or else the structure view's."""
         return self._predict(X, embed=True).embeddings
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """Accuracy or R squared on the usable graphs that have a label, averaged over the columns."""
+        """Accuracy or R squared on the usable graphs with a label, averaged over the columns."""
         from sklearn.metrics import r2_score
 
         graphs, scores = as_graphset(X, y is None), []

@@ -135,7 +135,7 @@ def _by_name(methods: Any) -> Mapping[str, Any]:
 
 
 def _as_given(given: Any, graphs: GraphSet) -> Any:
-    """The usable graphs for a user's estimator: the user's SMILES, or a `GraphSet` without labels."""
+    """The usable graphs for a user's estimator: as given, or a `GraphSet` without labels."""
     if graphs.smiles is not None and not isinstance(given, GraphSet) and np.ndim(given) == 1:
         return graphs.smiles[graphs.usable].tolist()
     if isinstance(given, list | tuple) and all(hasattr(one, "is_multigraph") for one in given):

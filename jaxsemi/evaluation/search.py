@@ -39,7 +39,7 @@ class Folds:
 
 
 class LabelledKFold(BaseCrossValidator):
-    """For scikit-learn's searches: unlabelled graphs are in every training fold and in no test fold.
+    """For scikit-learn's searches: unlabelled graphs are always trained on, and never tested.
 
     Copies and near copies share a fold. `missing` is as for the estimator.
     """

@@ -24,7 +24,7 @@ type Indices = Int[np.ndarray, "chosen"]
 
 
 def hide_labels(y: Any, rate: float = 0.1, seed: int = 0, task: str | None = None) -> np.ndarray:
-    """`y` with None for all but the share `rate` of each class or of the values, as `evaluate` picks them."""
+    """`y` with None for all but the share `rate` (of each class), as `evaluate` picks them."""
     measured = (
         are_measurements(filter(class_key, as_values(y))) if task is None else task == "regress"
     )

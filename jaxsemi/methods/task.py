@@ -68,7 +68,7 @@ class Task:
         task = cls.several(prepared(graphs[graphs.usable]), [usable], [checked_seed(seed)])[0]
         if len(task.graphs) > FEW_GRAPHS and _all_alike(task.graphs):
             raise InputError(
-                "All the graphs are identical, so there is nothing to learn from. If they differ in "
+                "All the graphs are identical, so nothing can be learnt. If they differ in "
                 "edge weights, node features or a column, check that those were read (--nodes, "
                 "--weight-column, --feature-column, --directed)."
             )

@@ -42,7 +42,7 @@ class Blend(NamedTuple):
 
     @classmethod
     def of(cls, kind: Kind, share: float, views: Sequence[np.ndarray]) -> Self:
-        """On these graphs its scores have the mean and spread of the first view's, which is calibrated."""
+        """On these graphs its scores keep the mean and spread of the calibrated first view."""
         first, others = _latents(kind, views)
         slopes = np.array([1 - share, share * _spread(first) / _spread(others)])
         slopes *= _spread(first) / _spread(slopes[0] * first + slopes[1] * others)

@@ -35,7 +35,7 @@ logger = logging.getLogger(__name__)
 class RunFolder:
     """A run is built in the folder `.next`, under a lock, and then takes the old one's place.
 
-    `run.json` lists each result with its checksum. Until a first run ends it only claims the folder.
+    `run.json` lists each result with its checksum. Until a first run ends, it is only a claim.
     """
 
     def __init__(self, path: Path, graphs: GraphSet, settings: dict[str, Any]) -> None:

@@ -96,7 +96,7 @@ def _checked(run: Path, inputs: Sequence[Path], *outs: Path | None) -> list[Path
             )
         if path.resolve() in taken or path.is_dir():
             raise InputError(
-                f"{path} is a folder, an input, another output or a part of the run. Name another file."
+                f"{path} is a folder, an input, an output or a part of the run. Name another file."
             )
         taken.add(path.resolve())
     return [path and Path(path) for path in outs]

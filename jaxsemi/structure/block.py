@@ -19,7 +19,7 @@ class Transformer(Protocol):
     def transform(self, graphs: GraphSet, earlier: Features) -> Any: ...
 
     def to_nodes(self, graphs: GraphSet, parts: Any) -> np.ndarray:
-        """Share out among the nodes what each column adds to each graph's score, as far as it can."""
+        """Share out among the nodes what each column adds to each graph's score, if it can."""
 
 
 class Holders(NamedTuple):

@@ -39,8 +39,8 @@ class Forest(NamedTuple):
         used: np.ndarray,
         near: sp.csr_array,
     ) -> tuple[Self, Scores]:
-        """The forest of the `used` graphs, and each graph's score from the trees that saw neither it
-        nor one `near` it. That is NaN where there are none."""
+        """The forest of the `used` graphs, and each graph's score from the trees that saw
+        neither it nor one `near` it. That is NaN where there are none."""
         from sklearn import config_context
         from sklearn.tree import ExtraTreeRegressor
 
@@ -100,7 +100,7 @@ class Forest(NamedTuple):
         return scores
 
     def _steps(self, table: Matrix, nodes: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-        """Move a walker for each graph and tree down to its leaf, in `nodes`, and tell of each step."""
+        """Move a walker for each graph and tree down to its leaf, in `nodes`, step by step."""
         walkers, cells = np.arange(len(nodes)), table.ravel()
         while len(walkers):
             before = nodes[walkers]

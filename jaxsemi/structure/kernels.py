@@ -29,7 +29,7 @@ class Tanimoto(NamedTuple):
         return np.ones(a.shape[0])
 
     def parts(self, a: sp.csr_array, b: sp.csr_array, pulls: Gram) -> sp.csr_array:
-        """The sum over b of pull * kernel, by column of a. Here each shared token has an equal part."""
+        """The sum over b of pull * kernel, by column of a. Shared tokens have equal parts."""
         lengths = np.outer(*(np.sqrt(np.diff(x.indptr).clip(1)) for x in (a, b)))
         each = (pulls / ((2 - cosines(a, b)) * lengths)).astype(np.float32)
         used, places = np.unique_inverse(a.indices)

@@ -98,7 +98,7 @@ def fit_structure(collection: Collection, targets: Targets) -> StructureFit:
 def _relinked(
     head: Head, fitting: Fitting, scores: tuple, helped: np.ndarray
 ) -> tuple[Head, Fitting]:
-    """The head is for new graphs. Those that another column's measurement has `helped` get a link of their own."""
+    """The head is for new graphs. Those that a measurement has `helped` get a link of their own."""
     (head, plain), (_, informed) = (head.linked(fitting._replace(scores=one)) for one in scores)
     return head, informed._replace(
         outputs=np.where(helped[:, None], informed.outputs, plain.outputs)

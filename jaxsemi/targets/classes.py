@@ -137,7 +137,7 @@ class Classes(NamedTuple):
         return bool(estimate["accuracy"].low > largest or estimate["roc_auc"].low > 0.5)
 
     def doubts(self, probabilities: Probabilities, codes: Codes) -> np.ndarray:
-        """The chance that each label is wrong. The true classes may be sharper than noisy labels."""
+        """The chance that each label is wrong. True classes may be sharper than noisy labels."""
         sharper = log_softmax(
             np.multiply.outer([1, 1.3, 1.7, 2.2], self.latent(probabilities)), axis=2
         )
@@ -148,7 +148,7 @@ class Classes(NamedTuple):
         """Higher for graphs that are more likely to be what `--find` asks for."""
         if class_key(find) not in (keys := list(map(class_key, self.names))):
             raise InputError(
-                f"There is no class {find!r} to find. Choose from {', '.join(map(str, self.names))}."
+                f"No class is {find!r}. Choose from {', '.join(map(str, self.names))}."
             )
         return probabilities[:, keys.index(class_key(find))]
 

@@ -70,7 +70,7 @@ type Targets = tuple[Target, ...]
 def targets_of(
     graphs: GraphSet, y: Any = None, task: str | None = None, missing: Collection[Any] | None = None
 ) -> Targets:
-    """From `y`, or else from the graphs' own labels. Without a `task`, each column's values decide."""
+    """From `y`, or else from the graphs' own labels. Without a `task`, the values decide."""
     if task is not None and task not in KINDS:
         raise InputError(f"The task must be classify or regress, not {task!r}.")
     if y is None:
@@ -126,6 +126,6 @@ def _refuse_unclear_minus_one(values: list[Any]) -> None:
     keys = list(map(class_key, values))
     if 2 * keys.count("-1") > len(keys) and None not in keys and len(set(keys)) > 2:
         raise InputError(
-            "Most labels are -1, which scikit-learn uses for unlabelled, but which could be a class. "
+            "Most labels are -1, which scikit-learn uses for unlabelled, but could be a class. "
             "Pass missing=[-1] if it means unlabelled, or missing=[] if it is a class."
         )

@@ -112,7 +112,7 @@ class Measurements(NamedTuple):
     def link(
         self, scores: Scores, deviations: np.ndarray, limits: Limits, known: np.ndarray
     ) -> tuple["Intervals", Ranges]:
-        """Intervals as wide as the left-out errors show that they must be, as in conformal prediction."""
+        """Intervals as wide as the left-out errors demand, as in conformal prediction."""
         exact = _exact(limits[known])
         errors = (
             np.abs(scores[known] - self.regressand(limits[known]))[:, 0]
@@ -187,7 +187,7 @@ class Measurements(NamedTuple):
         )
 
     def _fit(self, ranges: Ranges, truth: Limits) -> dict[str, Any]:
-        """R squared and the RMSE are those of the exact values, on the log scale if there is one."""
+        """R squared and RMSE are those of the exact values, on the log scale if there is one."""
         said, true, exact = self.latent(ranges)[:, 0], self.regressand(truth)[:, 0], _exact(truth)
         squared = float(np.mean((said - true)[exact] ** 2))
         return {

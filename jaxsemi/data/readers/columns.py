@@ -21,7 +21,9 @@ ID_NAMES = (
 )
 _LABEL_NAMES = (LABEL_NAMES, r"(.*_)?activity_outcome", "standard_value")
 UNIT_NAMES = r"(.*_)?units?"
-_NO_LABEL_NAMES = rf"{REMARK_NAMES}|(.*_)?([sc]?id|name|inchi(_?key)?)|{SMILES_NAMES}|{RELATION_NAMES}|{UNIT_NAMES}"
+_NO_LABEL_NAMES = "|".join(
+    [REMARK_NAMES, r"(.*_)?([sc]?id|name|inchi(_?key)?)", SMILES_NAMES, RELATION_NAMES, UNIT_NAMES]
+)
 
 
 def label_columns(table: Table, names: Sequence[str], taken: Collection[int | None]) -> list[int]:
@@ -39,7 +41,7 @@ def label_columns(table: Table, names: Sequence[str], taken: Collection[int | No
 
 
 def require_one_unit(table: Table, column: int) -> list[int | None]:
-    """Refuse values of several units or assay types. Returns the columns that describe a label's."""
+    """Refuse values of several units or assay types. Returns the columns that say which."""
     relation, unit = (companion(table, column, names) for names in (RELATION_NAMES, UNIT_NAMES))
     kind = None if unit is None else companion(table, column, r".*_type")
     for other in (c for c in (unit, kind) if c is not None):
@@ -54,7 +56,7 @@ def require_one_unit(table: Table, column: int) -> list[int | None]:
                 raise table.error(
                     line,
                     f"{table.header[other]} is {cells[other]!r} here, but {next(iter(first))!r} "
-                    f"above, so the values of {table.header[column]} cannot be compared. Keep one kind.",
+                    f"above, so {table.header[column]} mixes scales. Keep one kind.",
                 )
     return [relation, unit, kind]
 

@@ -70,7 +70,7 @@ class LabelKinds(NamedTuple):
             for i, column in enumerate(graphs.node_labels.T):
                 yield nodes, combine(column, np.array(i))
         if self.by_degree and graphs.edge_labels is None:
-            return  # pairs of degrees would cost much on dense graphs, and add little to their shape
+            return  # pairs of degrees cost much on dense graphs, and add little to their shape
         sources, targets = graphs.adjacency.tocoo().coords
         yield sources, (ends := mix(labels[sources]) + mix(labels[targets]))
         if graphs.edge_labels is not None:

@@ -60,7 +60,7 @@ class ValueKinds(NamedTuple):
 
 @stored("backbone", "weights ranges")
 class Backbone(NamedTuple):
-    """The shape of the strongest edges, and of the weakest: all that a complete graph has of one."""
+    """The shape of the strongest edges, and of the weakest: a complete graph has no other."""
 
     weights: Weights
     ranges: tuple[tuple[float, float], ...] = ((0.85, 1), (0.6, 1), (0, 0.2))  # of the first value

@@ -1,6 +1,6 @@
 """Numbers that describe a whole graph: a molecule's descriptors, and the user's own columns.
 
-Each set comes as ranks under a radial kernel, and as z-scores under a linear one, which extrapolates.
+Each comes as ranks under a radial kernel, and as z-scores under a linear one, which extrapolates.
 """
 
 from functools import partial
