@@ -8,6 +8,7 @@ morgan_forest      for molecules, a random forest on Morgan bits (radius 2, 2,04
 descriptor_forest  for molecules, extra trees on RDKit's descriptors and Morgan counts
 """
 
+import warnings
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Self
@@ -21,6 +22,8 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
 from jaxsemi import GraphSet
+
+warnings.filterwarnings("ignore", "The number of unique classes")  # as with one label for each
 
 QUANTILES = np.linspace(0, 1, 11)
 TREES = 300

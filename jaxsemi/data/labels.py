@@ -62,10 +62,10 @@ def are_measurements(labels: Iterable[Any]) -> bool:
     """Whether labels, none of them missing, are amounts and not names of classes."""
     texts = [plain_value(label) or "" for label in labels]
     parsed = [found for text in set(texts) if (found := MEASUREMENT.fullmatch(text))]
-    if len(parsed) < len(set(texts)):  # some may be mistyped, which an error will name
-        return len(set(texts)) > FEW_KINDS and (
-            2 * len(parsed) > len(set(texts)) or are_quantities(texts)
-        )
+    if len(parsed) < len(distinct := set(texts)):  # some may be mistyped, which an error will name
+        fractional = len(distinct) > 2 and any(re.search(r"\d[.,]\d", text) for text in distinct)
+        many = len(distinct) > FEW_KINDS or (fractional and 2 * len(distinct) > len(texts))
+        return many and (2 * len(parsed) > len(distinct) or are_quantities(texts))
     values = np.array([float(found["number"]) for found in parsed])
     repeated = 4 * len(values) <= len(texts)
     if len(values) <= 2 or any(re.match(r"0\d", text) for text in texts):

@@ -142,7 +142,7 @@ def depiction(smiles: str) -> tuple[np.ndarray, list[str]]:
         from rdkit.Chem.rdDepictor import Compute2DCoords
 
         Compute2DCoords(molecule := _molecule(chem, smiles)[0])
-        symbols = [atom.GetSymbol() for atom in molecule.GetAtoms()]
+        symbols = list(map(_symbol, molecule.GetAtoms()))
         return molecule.GetConformer().GetPositions()[:, :2], symbols
 
 
@@ -172,6 +172,11 @@ def _molecule(chem: Any, smiles: str) -> tuple[Any, str]:
         return chem.Mol(), LONG_SMILES
     molecule = chem.MolFromSmiles(smiles, options) if readable else None
     return (molecule, OK) if molecule and molecule.GetNumAtoms() else (chem.Mol(), BAD_SMILES)
+
+
+def _symbol(atom: Any) -> str:
+    count = atom.GetTotalNumHs() * (atom.GetSymbol() != "C")
+    return atom.GetSymbol() + "H" * (count > 0) + str(count) * (count > 1)
 
 
 def _too_large(chem: Any, smiles: str) -> bool:

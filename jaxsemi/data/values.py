@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def plain_value(value: Any) -> str | None:
 
 def class_key(value: Any) -> str | None:
     """Text that is equal for all spellings of a class, and None for no class."""
-    return (plain := plain_value(value)) and plain.casefold()
+    return (plain := plain_value(value)) and normalize("NFKC", plain).casefold()
 
 
 def are_quantities(cells: Collection[str]) -> bool:
@@ -51,6 +52,7 @@ def are_quantities(cells: Collection[str]) -> bool:
 
 def with_decimal_points(cells: Sequence[str], delimiter: str, refuse: Refusal) -> Sequence[str]:
     """Spreadsheets that separate cells by semicolons write decimal commas, and group by points."""
+    cells = [cell if cell.isascii() else _ascii_number(cell) for cell in cells]
     if delimiter != ";":
         return cells
     dotted = [i for i, cell in enumerate(cells) if "." in cell and MEASUREMENT.fullmatch(cell)]
@@ -63,6 +65,12 @@ def with_decimal_points(cells: Sequence[str], delimiter: str, refuse: Refusal) -
             "decimals. Save it without thousands separators, or with decimal commas.",
         )
     return cells
+
+
+def _ascii_number(cell: str) -> str:
+    """Without a typographic minus or wide digits, if it is a number."""
+    plain = normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+    return plain if MEASUREMENT.fullmatch(plain.replace(",", ".")) else cell
 
 
 def numbers(cells: Sequence[str], refuse: Refusal, gaps: bool = False) -> np.ndarray:

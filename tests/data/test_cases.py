@@ -70,6 +70,7 @@ def test_ids_that_lost_their_zeros_are_matched():
         ([0.5, 1.7, 2.2], True),
         ([">10", "3", "4"], True),
         ([120, 45, 3000, 77, 810, 12], True),
+        (["1,250.5", "3.25", "12,000", "(0.5)"], True),  # and then refused, by the cell
         ([0, 1] * 20, False),
         (list(range(30)), False),
         ([0.5, 1.5, 2.5] * 10, False),
@@ -79,6 +80,13 @@ def test_ids_that_lost_their_zeros_are_matched():
 )
 def test_measurements_are_told_from_classes(labels, measured):
     assert are_measurements(labels) == measured
+
+
+def test_typographic_numbers(write):
+    assert load(write("smiles,y\nC,\u22120.5\nN,\uff12.\uff15\n")).labels.tolist() == [
+        "-0.5",
+        "2.5",
+    ]
 
 
 def test_the_only_other_column_may_hold_measurements():

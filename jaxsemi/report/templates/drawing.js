@@ -45,7 +45,7 @@ function draw(graph, { coloured = true, ringed = -1 } = {}) {
   const radius = graph.symbols ? 0.6 * scale : graph.nodes < 30 ? 6 : 4;
   const effects = (coloured && graph.effects) || [];
   const largest = Math.max(...effects.map(Math.abs)) || 1;
-  const paint = (i) => (effects[i] ? `color-mix(in srgb, var(--${effects[i] > 0 ? "for" : "against"}) ${(100 * Math.abs(effects[i])) / largest}%, white)` : "white");
+  const paint = (i) => (effects[i] ? `color-mix(in srgb, var(--${effects[i] > 0 ? "for" : "against"}) ${Math.round((85 * Math.abs(effects[i])) / largest)}%, white)` : "white");
   const discs = points.map(([cx, cy], i) =>
     make("svg:circle", { cx, cy, r: radius, class: i === ringed ? "ringed" : graph.symbols ? "atom" : "node", style: `fill: ${paint(i)}` },
       make("svg:title", {}, `${graph.names[i]}${i in effects ? `: ${effects[i]}` : ""}`)));
