@@ -125,6 +125,13 @@ def test_pyg_objects_as_its_transforms_leave_them():
         assert (graphs.node_attributes.size, len(np.unique(graphs.node_labels))) == (0, 3)
 
 
+def test_a_dense_adjacency_may_hold_vectors():
+    adj = np.zeros((3, 3, 2))
+    adj[[0, 1], [1, 0]], adj[[1, 2], [2, 1]] = [1, 0], [0, 1]
+    graphs = as_graphset([SimpleNamespace(edge_index=None, adj=adj)])
+    assert (graphs.edge_counts, len(set(graphs.edge_labels))) == ([2], 2)
+
+
 def test_named_attributes_and_positions():
     features = {
         "pos": np.array([[0.0, 0], [3, 4]]),
