@@ -105,3 +105,10 @@ def test_loading_builds_no_foreign_type_and_reads_no_pickle(tmp_path):
 def test_a_missing_model_is_named(tmp_path):
     with pytest.raises(InputError, match="There is no model"):
         GraphClassifier.load(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["molecules/three-view", "molecules/structure", "molecules/paper"])
+def test_a_released_model_can_be_explained(name):
+    graphs = load(FIRST / "molecules.csv")
+    found = GraphClassifier.load(FIRST / f"{name}.npz").explain(graphs)  # with their salts
+    assert len(found) == 152 and found.contribution.std() > 0

@@ -51,6 +51,8 @@ def relabel(
         if corrected:
             logger.info("%s corrects %d earlier labels.", table.path, corrected)
     labels = cleaned(np.column_stack(list(own.values())), ())
+    if set(map(class_key, labels.flat)) - {None, *map(class_key, graphs.labels.flat)}:
+        graphs = replace(graphs, task=None)  # these are not the format's own classes
     return replace(graphs, labels=labels[:, 0] if len(own) == 1 else labels, label_names=tuple(own))
 
 

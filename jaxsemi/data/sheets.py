@@ -5,16 +5,19 @@ import gzip
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 from unicodedata import normalize
+from zipfile import ZipFile, is_zipfile
 
 from jaxsemi.data.molecules import sdf_records
 from jaxsemi.errors import InputError
 
 HEADER_WITHIN = 500  # lines from the top
+HEADER_CHARACTERS = 100_000  # above it: a wide table need not be searched to the last of those
 LONGEST_LINE = 2**24  # characters; a gzip file could otherwise unpack to one endless line
+LARGEST_WORKBOOK = 2**30  # bytes, unpacked: it is read whole
 DELIMITERS = ",;\t|"
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -49,6 +52,7 @@ def sheets(source: Any) -> list[Sheet]:
     if suffix in (".smi", ".smiles", ".ism"):
         return [_smiles_file(source)]
     top = list(islice(lines(source), HEADER_WITHIN))
+    top = top[: 1 + sum(size < HEADER_CHARACTERS for size in accumulate(map(len, top)))]
     return [
         Sheet(list(enumerate(_cells(top, each), 1)), partial(_delimited, source, each), each)
         for each in DELIMITERS
@@ -125,6 +129,12 @@ def _text(value: Any) -> str:
 def _workbook(path: Path) -> list[Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    if is_zipfile(path):
+        with ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > LARGEST_WORKBOOK:
+                raise InputError(
+                    f"{path} unpacks to over {LARGEST_WORKBOOK:,} bytes. Save it as CSV."
+                )
     try:
         with CalamineWorkbook.from_path(path) as book:
             every = {

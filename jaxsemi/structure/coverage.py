@@ -16,7 +16,10 @@ EACH_SIDE = 256  # labelled and unlabelled graphs that are compared
 NOISE = 1.0
 TELLING = 4.0  # standard errors between their mean scores, which random samples do not reach
 FAMILIAR = 0.4  # times as dense in labels as the pool is: from here on, nothing is marked
-LEAST_TRUST = 0.25  # so that graphs far from any label still keep their order
+LEAST_REACH = 0.02  # caps that demand at 20 times
+# Lowering confidence unevenly spoils a ranking. So it is hardly lowered where the labels reach
+# this much of the pool, as those of random scaffolds do, and never all the way.
+MILD_REACH, TRUSTS = 0.5, (0.25, 0.95)
 
 
 @stored("coverage", "process slope offset familiar least_trust fallback")
@@ -47,10 +50,15 @@ class Coverage(NamedTuple):
             return None
         slope = float(gap / variance)  # linear discriminant analysis
         offset = float(-slope * (ours.mean() + theirs.mean()) / 2)
-        self = cls(process, slope, offset, FAMILIAR, LEAST_TRUST, shares)
-        # The less of the pool the labels speak for, the less their class shares say of the rest.
-        flattened = shares ** np.mean(slope * theirs + offset > np.log(FAMILIAR))
-        return self._replace(fallback=flattened / flattened.sum())
+        # The less of the pool the labels reach, the less their class shares say of the rest, and
+        # the nearer to them a graph must be.
+        reach = float(np.mean(slope * theirs + offset > np.log(FAMILIAR)))
+        familiar, flattened = (
+            FAMILIAR / max(reach**2, LEAST_REACH),
+            shares ** min(reach / MILD_REACH, 1),
+        )
+        least = float(np.clip(reach / MILD_REACH, *TRUSTS))
+        return cls(process, slope, offset, familiar, least, flattened / flattened.sum())
 
     def trust(self, features: Features) -> np.ndarray:
         """1 for familiar graphs, and less for the others, the further they are from the labels."""

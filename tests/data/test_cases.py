@@ -199,3 +199,16 @@ def test_an_ogb_folder(tmp_path, edges_of):
     graphs = load(tmp_path)
     assert edges_of(graphs) == [(0, 1), (1, 2), (3, 4)] and graphs.node_labels.shape == (5, 2)
     assert graphs.labels.tolist() == [["1", None], ["0", "1"]]
+
+
+def test_a_tiny_file_cannot_ask_for_millions_of_graphs(write):
+    write("1, 2\n", "set/T_A.txt")
+    with pytest.raises(InputError, match="far fewer nodes"):
+        load(write("1\n1\n19000000\n", "set/T_graph_indicator.txt").parent)
+
+
+def test_measurements_may_replace_the_classes_of_a_tu_set(write):
+    write("1, 2\n3, 4\n4, 5\n", "set/T_A.txt"), write("0\n1\n0\n", "set/T_graph_labels.txt")
+    graphs = load(write("1\n1\n2\n2\n2\n3\n", "set/T_graph_indicator.txt").parent)
+    graphs = relabel(graphs, [write("id,label\n1,0.5\n2,1.7\n3,2.2\n")])
+    assert "rmse" in GraphPredictor().fit(graphs).estimate_.index

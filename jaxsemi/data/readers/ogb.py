@@ -14,6 +14,7 @@ from jaxsemi.data.readers.request import Options, Source
 from jaxsemi.data.sheets import lines
 from jaxsemi.errors import InputError
 
+MOST_LONE_NODES = 10_000_000
 _NEEDED = ("num-node-list", "num-edge-list", "edge")
 _KNOWN = (*_NEEDED, "node-feat", "edge-feat", "graph-label")
 
@@ -36,6 +37,8 @@ def read(source: Source, options: Options) -> list[GraphSet] | None:
 
     sizes = Numbers(Member(files["num-node-list"])).integers(1)[:, 0]
     counts = table("num-edge-list", len(sizes))[:, 0].astype(int)
+    if sizes.min(initial=0) < 0 or sizes.sum() > 2 * counts.sum() + MOST_LONE_NODES:
+        raise InputError(f"{files['num-node-list']} counts far more nodes than edges. Check it.")
     edges = table("edge", counts.sum()).astype(int).reshape(-1, 2)
     if (wrong := ((edges < 0) | (edges >= sizes.repeat(counts)[:, None])).any(1)).any():
         raise InputError(

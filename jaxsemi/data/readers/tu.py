@@ -18,6 +18,7 @@ from jaxsemi.errors import InputError
 
 EDGES, INDICATOR = "_A.txt", "_graph_indicator.txt"
 MAX_GRAPHS = 20_000_000
+SPARE_NUMBERS = 10_000  # beyond the count of nodes: each one that is skipped is a graph without any
 _NUMBERING = (
     "nodes are numbered from 1 across the whole set, by their line in the graph indicator, "
     "and do not start again in each graph. Renumber them."
@@ -88,6 +89,10 @@ def _indicator(numbers: Numbers) -> np.ndarray:
     numbers.refuse(
         (graphs < 1) | (graphs > MAX_GRAPHS),
         f"graphs are numbered from 1, up to the limit of {MAX_GRAPHS:,}. Renumber them.",
+    )
+    numbers.refuse(
+        graphs > SPARE_NUMBERS + len(graphs),
+        "the file has far fewer nodes than that. Number the graphs 1, 2, 3 and so on.",
     )
     return graphs - 1
 

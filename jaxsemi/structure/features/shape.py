@@ -13,6 +13,9 @@ from jaxsemi.structure.block import Block, Features, Holders
 from jaxsemi.structure.features.ranked import Ranked
 from jaxsemi.structure.kernels import Matrix, Radial
 
+LONGEST_TAIL = (
+    24  # nodes that are peeled off to find the cycles; what is left of a longer one stays
+)
 # Runs of columns: which claim of `holders` each goes by, and how long it is.
 _GROUPS = (0, 3), (1, 1), (2, 18), (0, 2), (1, 1), (2, 22), (3, 13), (4, 13)
 
@@ -25,8 +28,8 @@ class Shape(NamedTuple):
     def holders(self, graphs: GraphSet) -> Holders:
         """Sizes are every node's, and a statistic is theirs that have most of it."""
         degrees, on_cycle = graphs.degrees.astype(float), np.ones(graphs.offsets[-1], bool)
-        while (leaves := on_cycle & (graphs.adjacency @ on_cycle.astype(int) < 2)).any():
-            on_cycle &= ~leaves
+        for _ in range(LONGEST_TAIL):
+            on_cycle &= graphs.adjacency @ on_cycle.astype(np.int32) > 1
         claims: list[np.ndarray] = [
             np.ones(len(degrees)),
             on_cycle,
