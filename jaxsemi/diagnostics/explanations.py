@@ -84,7 +84,9 @@ def substructures(found: Findings, model: Model, count: int) -> list[Substructur
     if not found.has_skill:
         return []
     everything, kind = found.task.graphs, found.target.kind
-    rows = np.unique(found.task.collection.keys, return_index=True)[1][:STUDIED]
+    rows = np.unique(found.task.collection.keys, return_index=True)[1][
+        : max(STUDIED // len(found.task.targets), STUDIED // 4)
+    ]
     graphs, outputs = everything[rows], found.outputs[rows]
     if kind.width == 2:
         outputs = kind.answers(np.full(len(rows), int(found.sample.values.mean() <= 0.5)))

@@ -111,5 +111,5 @@ def _blend(kind: Kind, sample: Sample, views: list[np.ndarray], held: np.ndarray
 def _schedule(task: Task, s: Settings, paired: bool) -> Schedule:
     """Some 500 to 2,000 steps do: small batches for few graphs, and few epochs for many."""
     count = len(task.graphs) if paired else int(np.any([t.known for t in task.targets], 0).sum())
-    epochs = s.epochs or min(max(250_000 // count, 5), 24 if paired else 60)
+    epochs = s.epochs or min(max(250_000 // count, 5), 18 if paired else 60)
     return Schedule(epochs, min(max(count // 16, 16), 128), 0.004, max(epochs // 4, 1), not paired)
