@@ -31,8 +31,8 @@ def measure(graphs: GraphSet, seed: int, rate: float) -> dict[str, float | None]
     found = {
         "accuracy": accuracy,
         "largest class": np.unique_counts(graphs.labels[hidden]).counts.max() / hidden.sum(),
-        "estimate": estimate.value,
-        "covered": float(estimate.low <= accuracy <= estimate.high),
+        "estimate": estimate.value if estimate.low else None,
+        "covered": float(estimate.low <= accuracy <= estimate.high) if estimate.low else None,
         "excess": excess(model, graphs, hidden),
         "listed": len(model.suspects_) / (~hidden).sum(),
     }

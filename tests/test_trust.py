@@ -55,6 +55,14 @@ def test_flipped_labels_are_the_suspects_and_clean_ones_are_not():
     assert noisy.p_wrong.is_monotonic_decreasing
 
 
+def test_the_only_label_of_a_class_is_neither_scored_nor_suspected():
+    graphs = jaxsemi.minigc(160)
+    lone, mixed = (GraphClassifier().fit(graphs, first(graphs.labels, n)) for n in (8, 11))
+    assert lone.suspects_.empty and "No estimate can be made" in lone._repr_html_()
+    assert lone.estimate_.loc["accuracy", ["low", "high"]].tolist() == [0, 1]
+    assert mixed.estimate_.value["accuracy"] > 0.8
+
+
 def test_graphs_far_from_the_labels_are_marked_and_less_sure():
     graphs = random_graphs(400, sizes=(8, 60))
     large = graphs.sizes > 45

@@ -12,7 +12,7 @@ from jaxsemi.structure.collection import Collection
 from jaxsemi.structure.head import Fitting, Head
 from jaxsemi.structure.sample import Sample
 from jaxsemi.targets.columns import Target
-from jaxsemi.targets.metrics import Estimate
+from jaxsemi.targets.metrics import Estimate, Interval
 
 LEAVE_ONE_OUT = "structure view, leave-one-out"
 WITHOUT_UNLABELLED = "the same, without the unlabelled graphs"
@@ -72,7 +72,7 @@ class Findings:
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
-        return {name: self._estimate(self.sample, one) for name, one in self.out_of_sample.items()}
+        return {name: self._estimate(one) for name, one in self.out_of_sample.items()}
 
     @cached_property
     def all_estimates(self) -> dict[str, Estimate]:
@@ -85,7 +85,7 @@ class Findings:
         outputs[self.target.known] = Head.fit(collection, self.target[self.target.known], near)[
             1
         ].outputs
-        return self.estimates | {WITHOUT_UNLABELLED: self._estimate(self.sample, outputs)}
+        return self.estimates | {WITHOUT_UNLABELLED: self._estimate(outputs)}
 
     @property
     def headline(self) -> Estimate:
@@ -96,10 +96,24 @@ class Findings:
         return self.target.kind.has_skill(self.headline, self.sample.values)
 
     @cached_property
+    def testable(self) -> np.ndarray:
+        """Which of the sample can be judged when left out: not the only label of a class."""
+        values = self.sample.values
+        if self.target.kind.width == 1:
+            return np.ones(len(values), bool)
+        shared = (counts := np.bincount(values))[values] > 1
+        return shared & ((counts > 1).sum() > 1)
+
+    @cached_property
     def doubts(self) -> np.ndarray:
         """The chance that each label is wrong, and 0 where there is none."""
-        doubts, known = np.zeros(len(self.outputs)), self.target.known
-        doubts[known] = self.target.kind.doubts(self.fitting.outputs[known], self.target.observed)
+        doubts, known = (
+            np.zeros(len(self.outputs)),
+            self.target.known & self.testable[self.sample.place],
+        )
+        doubts[known] = self.target.kind.doubts(
+            self.fitting.outputs[known], self.target.values[known]
+        )
         return doubts
 
     @property
@@ -117,7 +131,12 @@ class Findings:
     def warnings(self) -> list[str]:
         """What a reader must know before any figure."""
         pool, notes = self.sample.pool, []
-        if not self.has_skill:
+        if not self.testable.any():
+            notes.append(
+                "No estimate can be made, as that takes two labels in each of two classes. "
+                "The figures below are those of guessing."
+            )
+        elif not self.has_skill:
             whose = "The model" if self.describes_model else "The structure view"
             notes.append(
                 f"{whose} is not clearly better than always answering {self.target.kind.constant}. "
@@ -149,16 +168,25 @@ class Findings:
             notes.append(
                 f"{close} labelled graphs are near copies of others, and are left out with them."
             )
+        if self.testable.any() and (lone := int((~self.testable).sum())):
+            notes.append(f"{lone} classes have one label each, and are not in the estimate.")
         if getattr(self.target.kind, "log", False):
             notes.append(
                 "Values are modelled on a log scale, so R squared and RMSE are those of log10."
             )
         return notes
 
-    def _estimate(self, sample: Sample, outputs: np.ndarray) -> Estimate:
-        return self.target.kind.estimate(
-            outputs[sample.rows], sample.values, int(sample.apart.sum())
-        )
+    def _estimate(self, outputs: np.ndarray) -> Estimate:
+        sample, kind, kept = self.sample, self.target.kind, self.testable
+        if not kept.any():
+            guess = Interval(1 / kind.width, 0.0, 1.0)
+            return {
+                "accuracy": guess,
+                "balanced_accuracy": guess,
+                "roc_auc": Interval(0.5, 0.0, 1.0),
+            }
+        independent = max(int(sample.apart[kept].sum()), 1)
+        return kind.estimate(outputs[sample.rows[kept]], sample.values[kept], independent)
 
 
 def find_out(task: Task, fit: Fit, method: str) -> list[Findings]:

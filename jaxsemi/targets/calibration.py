@@ -14,6 +14,7 @@ TINY = 1e-9
 SHARPENINGS = np.geomspace(0.3, 3, 13)  # the candidates, as factors on the natural sharpness
 SHARPENING_WIDTH = 0.4  # of their log-normal prior, which few labels should not overrule
 TELLING_GAP, TELLING_DOUBT = 1.9, 3.0  # standard errors that random samples seldom pass
+SKILL_DOUBT = 1.0  # log odds against any skill, as the kernel was tuned on the labels that show it
 FEWEST_TELLING = 4
 BIAS_ROUNDS, EM_ROUNDS = 15, 9  # EM stops early, as its fixed point overshoots on weak scores
 
@@ -71,8 +72,6 @@ def _losses(logits: Scores, labels: np.ndarray) -> np.ndarray:
 def _sharpness(scores: Scores, labels: np.ndarray) -> float:
     """The posterior mean of the sharpness, which may be 0: then the class shares are all there is.
 
-    Before any label is seen, that is as likely as not.
-
     The only label of a class says nothing once it is left out.
     """
     unit, telling = _natural_sharpness(labels, scores.shape[1]), np.bincount(labels)[labels] > 1
@@ -80,7 +79,9 @@ def _sharpness(scores: Scores, labels: np.ndarray) -> float:
         return unit
     factors = np.append(0, SHARPENINGS)
     losses = [_losses(factor * unit * scores, labels)[telling].sum() for factor in factors]
-    prior = np.append(0, log_softmax(-((np.log(SHARPENINGS) / SHARPENING_WIDTH) ** 2) / 2))
+    prior = np.append(
+        SKILL_DOUBT, log_softmax(-((np.log(SHARPENINGS) / SHARPENING_WIDTH) ** 2) / 2)
+    )
     return float(unit * softmax(prior - losses) @ factors) + TINY
 
 
