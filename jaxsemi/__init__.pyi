@@ -4,7 +4,6 @@ from .data.label_files import adds_labels as adds_labels
 from .data.label_files import relabel as relabel
 from .data.minigc import minigc as minigc
 from .data.sources import as_graphset as as_graphset
-from .data.sources import chunks as chunks
 from .data.sources import load as load
 from .data.sources import stream as stream
 from .errors import InputError as InputError

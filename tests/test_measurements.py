@@ -94,7 +94,7 @@ def test_a_measured_sibling_helps_but_returns_no_label_to_itself():
     assert GraphRegressor().fit(SMILES, twice).estimate_.value["a", "r2"] < 0.1
 
 
-def test_a_column_is_a_feature_only_if_asked_for():
+def test_a_column_is_a_feature_only_if_asked_for(tmp_path):
     sheet = pd.DataFrame(
         {"smiles": SMILES, "dose": (dose := RNG.normal(size=500)), "y": first(dose.round(3), 80)}
     )
@@ -102,6 +102,10 @@ def test_a_column_is_a_feature_only_if_asked_for():
         GraphRegressor().fit(jaxsemi.load(sheet, feature_column=c)) for c in (None, "dose")
     )
     assert plain.estimate_.value["r2"] < 0.15 < 0.9 < told.estimate_.value["r2"]
+    assert r_squared(told.predict(sheet[80:]), dose[80:]) > 0.9
+    told.save(tmp_path / "model"), sheet.to_csv(tmp_path / "new.csv")
+    jaxsemi.predict_run(tmp_path / "model", tmp_path / "new.csv", tmp_path / "out.csv")
+    assert r_squared(pd.read_csv(tmp_path / "out.csv").prediction, dose) > 0.9
     with pytest.raises(InputError, match=r"1 feature columns \(dose\)"):
         told.predict(SMILES)
 

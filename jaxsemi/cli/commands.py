@@ -72,7 +72,7 @@ def fit(
         cross_validate=folds if cross_validate else None,
         embeddings=embeddings,
         overwrite=overwrite,
-        inputs=[*columns.inputs(data), *labels],
+        inputs=[Path(data), *labels, *filter(None, [columns.nodes])],
         **vars(settings),
     )
     printing.print_run(record, out)
@@ -99,9 +99,7 @@ def predict(
         overwrite: Replace those tables if they exist.
     """
     with workers.joined() as jobs:
-        count = jaxsemi.predict_run(
-            run, columns.chunks(data), out, embeddings, overwrite, columns.inputs(data), jobs
-        )
+        count = jaxsemi.predict_run(run, data, out, embeddings, overwrite, jobs, **columns.options)
     logger.info("Wrote %d rows to %s.", count, out)
 
 
@@ -126,9 +124,7 @@ def explain(
         overwrite: Replace those tables if they exist.
     """
     with workers.joined() as jobs:
-        count = jaxsemi.explain_run(
-            run, columns.chunks(data), out, totals, overwrite, columns.inputs(data), jobs
-        )
+        count = jaxsemi.explain_run(run, data, out, totals, overwrite, jobs, **columns.options)
     logger.info("Explained %d graphs in %s.", count, out)
 
 

@@ -46,16 +46,10 @@ class Columns:
     """Edges have none."""
 
     def load(self, data: str, labelled: bool = True) -> "jaxsemi.GraphSet":
-        return jaxsemi.load(data, labelled=labelled, **self._options)
-
-    def chunks(self, data: str) -> Iterator[Any]:
-        return jaxsemi.chunks(data, labelled=False, **self._options)
-
-    def inputs(self, data: str) -> list[Path]:
-        return [Path(data), *filter(None, [self.nodes])]
+        return jaxsemi.load(data, labelled=labelled, **self.options)
 
     @property
-    def _options(self) -> dict[str, Any]:
+    def options(self) -> dict[str, Any]:
         options = vars(self) | {"missing": self.missing or None, "directed": self.directed or None}
         if options.pop("undirected"):
             if self.directed:

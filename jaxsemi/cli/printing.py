@@ -29,7 +29,7 @@ def print_evaluation(result: dict[str, Any]) -> None:
     seeds = len(result["settings"]["seeds"])
     print(
         f"{result['data']}: {result['graphs']} graphs, {result['labelled'][0]} labelled. "
-        f"Mean ± standard deviation in % over {seeds} seed{'s' * (seeds > 1)}."
+        f"Mean ± standard deviation over {seeds} seed{'s' * (seeds > 1)}, in % but for RMSE."
     )
     shown = [metric for metric in METRICS if metric in next(iter(result["results"].values()))]
     rows = (

@@ -1,7 +1,7 @@
 """A path or a name goes in, the reader of its format is chosen, and graphs come out."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -63,18 +63,23 @@ def chunks(source: Source, **options: Any) -> Iterator[Chunk]:
         yield partial(as_graphset, _mention_unused(part)) if isinstance(part, GraphSet) else part
 
 
-def as_graphset(x: Any, labelled: bool = False) -> GraphSet:
+def as_graphset(x: Any, labelled: bool = False, features: Sequence[str] = ()) -> GraphSet:
     """A `GraphSet` from one, from a DataFrame, or from a sequence of graphs of one kind.
 
     The kinds are `GraphSet`, networkx graphs, `jraph.GraphsTuple`, PyG `Data`, adjacency matrices,
     SMILES strings and RDKit molecules. Batches count as the graphs that they hold.
+    `features` are the columns of a DataFrame that describe whole graphs.
     """
     if isinstance(x, GraphSet):
         return x
     if isinstance(x, str | os.PathLike):
         raise InputError(f"Got {x!r}, not graphs. Put SMILES in a list; read files with `load`.")
     is_table = hasattr(x, "columns") and x.shape[1] > 1
-    graphs = load(x, labelled=labelled) if is_table else _mention_unused(from_objects(x))
+    graphs = (
+        load(x, labelled=labelled, feature_column=features)
+        if is_table
+        else _mention_unused(from_objects(x))
+    )
     if hasattr(x, "iloc") and len(x) == len(graphs) and (not is_table or graphs.smiles is not None):
         return replace(graphs, index=x.index.to_numpy())
     return graphs

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.data.sources import as_graphset
 from jaxsemi.diagnostics import explanations, tables
 from jaxsemi.diagnostics.findings import Findings
 from jaxsemi.diagnostics.suggestions import label_next
@@ -55,12 +54,12 @@ class Answers(Estimator):
 
     def predict_frame(self, X: Any) -> pd.DataFrame:
         """The table that `jaxsemi predict` writes, with confidences or intervals."""
-        said = self._predict(graphs := as_graphset(X))
+        said = self._predict(graphs := self._read(X))
         return _frame(tables.predictions(self._model, graphs, said), graphs)
 
     def unfamiliar(self, X: Any) -> pd.DataFrame:
         """Which graphs are unlike those that the model learnt from."""
-        if (marks := self._predict(graphs := as_graphset(X)).unfamiliar) is None:
+        if (marks := self._predict(graphs := self._read(X)).unfamiliar) is None:
             raise InputError("Only three-view and structure models know what is unfamiliar.")
         return _frame({"id": graphs.ids, "unfamiliar": marks}, graphs)
 
@@ -139,7 +138,7 @@ class Answers(Estimator):
 
     def _usable(self, X: Any) -> tuple[GraphSet, GraphSet]:
         """As they were given, and as the model sees them."""
-        report_unusable((graphs := as_graphset(X)).unusable)
+        report_unusable((graphs := self._read(X)).unusable)
         if not graphs.usable.any():
             raise InputError("None of these graphs can be read.")
         return graphs[graphs.usable], self._model.conformed(graphs)

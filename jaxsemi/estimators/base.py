@@ -105,9 +105,13 @@ class Estimator(BaseEstimator):
         said = [kind.decide(one) for kind, one in zip(self._model.kinds, outputs, strict=True)]
         return np.column_stack(said) if len(said) > 1 else said[0]
 
+    def _read(self, X: Any) -> GraphSet:
+        """New graphs, with the feature columns that the model had."""
+        return as_graphset(X, features=self._model.schema.graph_features)
+
     def _predict(self, X: Any, embed: bool = False) -> Prediction:
         smiles = isinstance(X, list | np.ndarray) and len(X) and isinstance(X[0], str)
-        X = X if smiles else as_graphset(X)  # molecules are best parsed by the workers
+        X = X if smiles else self._read(X)  # molecules are best parsed by the workers
         parts = (X[start : start + CHUNK] for start in range(0, max(len(X), 1), CHUNK))
         work = partial(_predicted, self._model, embed)
         said, unusable = zip(

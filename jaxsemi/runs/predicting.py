@@ -9,9 +9,11 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, zip_longest
 from pathlib import Path
+from typing import Any
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.data.readers.request import Chunk
+from jaxsemi.data.readers.request import Chunk, Source
+from jaxsemi.data.sources import chunks
 from jaxsemi.data.tables import WriteRows, rows_of, table_writer
 from jaxsemi.data.values import NUMBER
 from jaxsemi.diagnostics import tables
@@ -29,38 +31,44 @@ type Work = Callable[[GraphSet], tuple[tables.Columns, tables.Columns, int]]
 
 def predict_run(
     run: Path,
-    chunks: Iterable[Chunk],
+    data: Source,
     out: Path,
     embeddings: Path | None = None,
     overwrite: bool = False,
-    inputs: Sequence[Path] = (),
     jobs: int | None = None,
+    **options: Any,
 ) -> int:
-    """`jaxsemi predict`. Returns the number of graphs. If anything fails, no file is changed."""
-    model = load_model(run)
+    """`jaxsemi predict`, with the `options` of `load`. Returns the number of graphs.
+
+    If anything fails, no file is changed.
+    """
+    model, paths = load_model(run), _checked(run, [data, options.get("nodes")], out, embeddings)
     if embeddings:
         tables.require_embeddings(model.method)
     work = partial(_predicted, model, embeddings is not None)
-    return _write(work, chunks, _checked(run, inputs, out, embeddings), overwrite, jobs)
+    return _write(work, _chunks_for(model, data, options), paths, overwrite, jobs)
 
 
 def explain_run(
     run: Path,
-    chunks: Iterable[Chunk],
+    data: Source,
     out: Path,
     totals: Path | None = None,
     overwrite: bool = False,
-    inputs: Sequence[Path] = (),
     jobs: int | None = None,
+    **options: Any,
 ) -> int:
     """`jaxsemi explain`, likewise."""
+    model, paths = load_model(run), _checked(run, [data, options.get("nodes")], out, totals)
     return _write(
-        partial(_explained, load_model(run)),
-        chunks,
-        _checked(run, inputs, out, totals),
-        overwrite,
-        jobs,
+        partial(_explained, model), _chunks_for(model, data, options), paths, overwrite, jobs
     )
+
+
+def _chunks_for(model: Model, data: Source, options: dict[str, Any]) -> Iterator[Chunk]:
+    """The model knows its feature columns, so they need not be named again."""
+    features = options.get("feature_column") or model.schema.graph_features
+    return chunks(data, **options | {"labelled": False, "feature_column": features})
 
 
 def _predicted(model: Model, embed: bool, graphs: GraphSet) -> tuple:
@@ -82,13 +90,17 @@ def _done(work: Work, chunk: Chunk) -> tuple:
     return *work(graphs := chunk()), len(graphs), graphs.unusable
 
 
-def _checked(run: Path, inputs: Sequence[Path], *outs: Path | None) -> list[Path | None]:
+def _checked(run: Path, inputs: Sequence[Source], *outs: Path | None) -> list[Path | None]:
     """Not even --overwrite may replace an input, the model or the rest of its run."""
     model = model_file(run).resolve()
     of_run = [model.with_name(name) for name in (RECORD, *OUTPUTS)] * model.with_name(
         RECORD
     ).exists()
-    taken = {model, *of_run, *(Path(path).resolve() for path in inputs)}
+    taken = {
+        model,
+        *of_run,
+        *(Path(path).resolve() for path in inputs if isinstance(path, str | Path)),
+    }
     for path in map(Path, filter(None, outs)):
         if str(path) == "-":
             raise InputError(
@@ -103,12 +115,12 @@ def _checked(run: Path, inputs: Sequence[Path], *outs: Path | None) -> list[Path
 
 
 def _write(
-    work: Work, chunks: Iterable[Chunk], paths: list[Path | None], overwrite: bool, jobs: int | None
+    work: Work, pieces: Iterable[Chunk], paths: list[Path | None], overwrite: bool, jobs: int | None
 ) -> int:
     count, unknown, unusable = 0, 0, Counter[str]()
     writers: dict[Path, WriteRows] = {}
     with ExitStack() as files:
-        for *parts, new, size, skipped in spread_out(partial(_done, work), chunks, jobs):
+        for *parts, new, size, skipped in spread_out(partial(_done, work), pieces, jobs):
             for path, columns in zip(paths, parts, strict=True):
                 if path and path not in writers:
                     temporary = files.enter_context(_new_or_same(path, overwrite))
