@@ -56,6 +56,13 @@ def test_contributions_add_up_whatever_the_node_order_or_batch(method):
     )
 
 
+def test_a_low_logp_is_put_down_to_the_polar_atoms():
+    graphs = jaxsemi.as_graphset(molecules(200))
+    model = GraphRegressor().fit(graphs, first(graphs.descriptors[:, 0], 100))
+    found = model.explain(["OC(=O)C1CCC(C(=O)O)CC1"]).set_index("node").contribution
+    assert set(found.nsmallest(4).index) == {0, 2, 8, 9}
+
+
 def test_atoms_keep_their_index_in_a_salt(model):
     found = model.explain([f"[Na+].O.{SMILES[1]}"])
     assert found.node.min() == 2 and found.node[found.contribution.idxmax()] in (2, 3, 4)

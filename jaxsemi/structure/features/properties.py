@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from jaxsemi.data import descriptors
+from jaxsemi.data.descriptors import NAMES
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.records import stored
 from jaxsemi.structure.block import Block, Features, Holders
@@ -19,22 +19,27 @@ from jaxsemi.structure.kernels import Linear, Matrix, Radial
 _POLAR = ("polar surface", "donors", "acceptors", "acids", "bases")
 
 
-@stored("descriptors", "count")
+@stored("descriptors", "medians")
 class Descriptors(NamedTuple):
-    first: int  # how many of those that molecules are read with
+    """As many of those that molecules are read with as there are medians."""
+
+    medians: Float[np.ndarray, "descriptors"]
 
     def __call__(self, graphs: GraphSet) -> Matrix:
         assert graphs.descriptors is not None
-        return graphs.descriptors[:, : self.first]
+        return graphs.descriptors[:, : len(self.medians)]
 
     def holders(self, graphs: GraphSet) -> Holders:
-        """Polarity is that of nitrogen and oxygen, greasiness that of the other atoms."""
+        """A high value is due to the atoms that add to it. A low one is a lack, and no atom's.
+
+        Only logP is lowered by atoms: by nitrogen and oxygen.
+        """
         element, aromatic = graphs.node_labels.T[:2]
-        polar, groups = np.isin(element, (7, 8)), np.zeros(len(descriptors.NAMES), int)
-        for group, names in enumerate((_POLAR, ("logP",), ("aromatic rings",)), 1):
-            groups[list(map(descriptors.NAMES.index, names))] = group
-        claims = np.column_stack([np.ones(len(polar)), polar, ~polar, aromatic])
-        return Holders(groups[: self.first], claims)
+        polar, high = np.isin(element, (7, 8)), (self(graphs) > self.medians)[graphs.graph_of_node]
+        adding = dict.fromkeys(_POLAR, polar) | {"aromatic rings": aromatic}
+        claims = [high[:, i] * adding.get(name, 1) for i, name in enumerate(NAMES[: high.shape[1]])]
+        claims[NAMES.index("logP")] = polar != high[:, NAMES.index("logP")]
+        return Holders(np.arange(len(claims)), np.column_stack(claims).astype(float))
 
 
 @stored("feature_columns", "medians")
@@ -79,10 +84,10 @@ class ZScores(NamedTuple):
 type Form = type[Ranked | ZScores]
 
 
-def _described(
-    form: Form, measure: Descriptors, graphs: GraphSet, earlier: Features
-) -> tuple | None:
-    return None if graphs.descriptors is None else form.fit(measure, graphs)
+def _described(form: Form, graphs: GraphSet, earlier: Features) -> tuple | None:
+    if graphs.descriptors is None:
+        return None
+    return form.fit(Descriptors(np.median(graphs.descriptors, axis=0)), graphs)
 
 
 def _own(form: Form, graphs: GraphSet, earlier: Features) -> tuple | None:
@@ -92,10 +97,7 @@ def _own(form: Form, graphs: GraphSet, earlier: Features) -> tuple | None:
     return form.fit(FeatureColumns(medians), graphs)
 
 
-_MAIN = Descriptors(len(descriptors.NAMES))
-DESCRIPTORS = Block(
-    "descriptors", partial(_described, Ranked, _MAIN), Radial(), 0.5, selectable=True
-)
-DESCRIPTOR_TRENDS = Block("descriptor_trends", partial(_described, ZScores, _MAIN), Linear(), 0.2)
+DESCRIPTORS = Block("descriptors", partial(_described, Ranked), Radial(), 0.5, selectable=True)
+DESCRIPTOR_TRENDS = Block("descriptor_trends", partial(_described, ZScores), Linear(), 0.2)
 COLUMNS = Block("columns", partial(_own, Ranked), Radial(), 0.5, selectable=True)
 COLUMN_TRENDS = Block("column_trends", partial(_own, ZScores), Linear(), 0.2)
