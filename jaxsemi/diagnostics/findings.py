@@ -77,7 +77,7 @@ class Findings:
     @cached_property
     def all_estimates(self) -> dict[str, Estimate]:
         """With one more fit, which shows what the unlabelled graphs add."""
-        if len(self.task.targets) > 1:
+        if len(self.task.targets) > 1 or not len(self.sample.pool):
             return self.estimates
         collection = Collection.of(self.task.graphs[self.target.known])
         outputs = np.zeros_like(self.outputs)

@@ -134,7 +134,7 @@ class Classes(NamedTuple):
     def has_skill(self, estimate: metrics.Estimate, truth: Codes) -> bool:
         """Whether it clearly beats always answering the largest class, in answers or in ranking."""
         largest = np.bincount(truth).max() / len(truth)
-        return bool(estimate["accuracy"].low > largest or estimate["roc_auc"].low > 0.5)
+        return bool(estimate["accuracy"].clears(largest) or estimate["roc_auc"].clears(0.5))
 
     def doubts(self, probabilities: Probabilities, codes: Codes) -> np.ndarray:
         """The chance that each label is wrong. True classes may be sharper than noisy labels."""

@@ -147,7 +147,7 @@ class Measurements(NamedTuple):
         return metrics.bootstrap(self._fit, ranges, truth, independent)
 
     def has_skill(self, estimate: metrics.Estimate, truth: Limits) -> bool:
-        return estimate["r2"].low > 0
+        return estimate["r2"].clears(0) or estimate["spearman"].clears(0)
 
     def doubts(self, ranges: Ranges, limits: Limits) -> np.ndarray:
         """The chance that each value is a mistake, and so could as well be any other."""

@@ -19,6 +19,10 @@ class Interval(NamedTuple):
     low: float
     high: float
 
+    def clears(self, level: float) -> bool:
+        """With about 97.5% confidence, as two such tests are made."""
+        return self.value - 1.96 / Z_90 * (self.value - self.low) > level
+
 
 type Estimate = dict[str, Interval]  # by metric
 

@@ -23,7 +23,7 @@ def messages(caplog):
 def test_labels_entered_twice_give_the_same_estimate(caplog):
     once, twice = (GraphPredictor().fit(load(CASES / f"coins-{n}.csv")) for n in ("once", "twice"))
     pd.testing.assert_frame_equal(once.estimate_, twice.estimate_)
-    assert once.estimate_.low["accuracy"] < 0.55 and once.estimate_.value["accuracy"] < 0.7
+    assert once.estimate_.value["accuracy"] < 0.65 and "not clearly better" in caplog.text
     assert "are copies of others, and count once" in caplog.text
 
 
