@@ -73,6 +73,16 @@ def test_graphs_far_from_the_labels_are_marked_and_less_sure():
     assert "speaks only for" in model._repr_html_()
 
 
+def test_labels_on_the_largest_graphs_do_not_shift_the_class_shares(real_data):
+    graphs = jaxsemi.load(real_data / "NCI109.zip")[::2]
+    large = graphs.sizes > np.quantile(graphs.sizes, 0.9)
+    model = GraphClassifier().fit(graphs, np.where(large, graphs.labels, None))
+    excess = model.label_distributions_.max(1) - (model.transduction_ == graphs.labels)
+    assert (
+        excess[~large & ~model.unfamiliar(graphs).unfamiliar].mean() < 0.1 > excess[~large].mean()
+    )
+
+
 def test_another_method_is_calibrated_and_its_estimate_says_whose_it_is():
     model = GraphClassifier("gin", **TINY, learning_rate=0.02).fit(SMILES, first(COINS, 100))
     assert model.label_distributions_[100:].max(1).mean() < 0.58

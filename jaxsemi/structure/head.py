@@ -94,7 +94,8 @@ class Head(NamedTuple):
     def linked(self, fitting: Fitting) -> tuple[Self, Fitting]:
         """With the link that suits these scores, and their outputs. Copies count once."""
         sample, scores, deviations, trust, _ = fitting
-        rows, count = np.append(sample.rows, sample.pool), len(sample.rows)
+        # Scores far from the labels would pass for a shift in the class shares.
+        rows, count = np.append(sample.rows, sample.pool[trust[sample.pool] == 1]), len(sample.rows)
         values = np.zeros((len(rows), *sample.values.shape[1:]), sample.values.dtype)
         values[:count] = sample.values
         link, of_rows = self.kind.link(

@@ -139,7 +139,7 @@ class Classes(NamedTuple):
     def doubts(self, probabilities: Probabilities, codes: Codes) -> np.ndarray:
         """The chance that each label is wrong. True classes may be sharper than noisy labels."""
         sharper = log_softmax(
-            np.multiply.outer([1, 1.3, 1.7, 2.2], self.latent(probabilities)), axis=2
+            np.multiply.outer(np.geomspace(1, 2.2, 7), self.latent(probabilities)), axis=2
         )
         honest = np.exp(sharper[:, np.arange(len(codes)), codes])
         return chances_of_error(honest, (1 - honest) / (self.width - 1))

@@ -4,7 +4,7 @@ import numpy as np
 from jaxtyping import Float
 from scipy.special import softmax
 
-RATES = np.array([0.003, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2])
+RATES = np.arange(0.005, 0.25, 0.01)
 TYPICAL_RATE = 0.05  # the mean of their exponential prior
 
 
