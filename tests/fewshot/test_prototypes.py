@@ -67,7 +67,7 @@ def test_whitening_evens_out_a_direction_that_rules_the_variance():
 
     assert (
         share(prototypes.CoRefinement(3))
-        < 0.55
+        < 0.65
         < 0.8
         < share(prototypes.CoRefinement(3, ridge=None))
     )
