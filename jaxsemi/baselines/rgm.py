@@ -13,8 +13,9 @@ from jaxtyping import Float, UInt64
 
 from jaxsemi.baselines.words import ROUNDS, Words, shared_words, wl_words
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.colours import combine, has_node_labels, mix
+from jaxsemi.graphs.colours import has_node_labels
 from jaxsemi.graphs.tokens import Vocabulary
+from jaxsemi.hashes import combine, mix
 from jaxsemi.records import stored
 
 DISCOUNT, LANDMARKS, LEVELS = 0.1, 100, 5  # as in their paper

@@ -7,8 +7,9 @@ import numpy as np
 from jaxtyping import Float, UInt64
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.colours import combine, label_colours, refinements
+from jaxsemi.graphs.colours import label_colours, refinements
 from jaxsemi.graphs.tokens import Vocabulary
+from jaxsemi.hashes import combine
 from jaxsemi.records import stored
 
 type Words = UInt64[np.ndarray, "nodes columns"]

@@ -67,7 +67,6 @@ def from_smiles(smiles: Sequence[str], parents: bool = True) -> GraphSet:
             stereo.extend(_stereo(atoms, bonds) if marked else bytes(len(atoms)))
             sizes.append(len(atoms))
             bond_counts.append(len(bonds))
-        descriptors = describe_molecules(molecules)
     table = np.column_stack(list(bond_columns.values()))
     graphs = GraphSet.from_edges(
         sizes,
@@ -75,6 +74,8 @@ def from_smiles(smiles: Sequence[str], parents: bool = True) -> GraphSet:
         node_labels=np.column_stack(list(atom_columns.values())),
         edge_labels=table[:, 2],
     )
+    with _rdkit():
+        descriptors = describe_molecules(molecules, graphs)
     return replace(
         graphs,
         schema=Schema(node_labels=tuple(_ATOM_LABELS), edge_labels=True, parents=parents),
@@ -166,7 +167,7 @@ def _molecule(chem: Any, smiles: str) -> tuple[Any, str]:
         return chem.Mol(), LONG_SMILES
     # Left to itself, rdkit stops at a space or a foreign letter and keeps what came before.
     options = chem.SmilesParserParams()
-    options.parseName = False
+    options.parseName, options.removeHs = False, "H" in smiles  # removing them copies the molecule
     readable = smiles.isascii() and smiles.isprintable()
     if readable and len(smiles) > 2 * MAX_RINGS and _too_large(chem, smiles):
         return chem.Mol(), LONG_SMILES

@@ -9,7 +9,8 @@ from jaxtyping import Float
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.molecules import fragment
 from jaxsemi.diagnostics.findings import Findings
-from jaxsemi.graphs.colours import combine, has_node_labels, label_colours, refinements
+from jaxsemi.graphs.colours import has_node_labels, label_colours, refinements
+from jaxsemi.hashes import combine
 from jaxsemi.methods.model import Model
 from jaxsemi.structure.block import Features, take
 from jaxsemi.structure.kernels import chunks

@@ -8,9 +8,10 @@ import scipy.sparse as sp
 from jaxtyping import Float, Int
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.colours import has_node_labels, label_colours, mix, refinements
+from jaxsemi.graphs.colours import has_node_labels, label_colours, refinements
 from jaxsemi.graphs.ranks import Ranks
 from jaxsemi.graphs.tokens import tokens_of
+from jaxsemi.hashes import mix
 from jaxsemi.records import stored
 from jaxsemi.structure.features.shape import shape_features
 from jaxsemi.structure.kernels import Matrix

@@ -11,24 +11,9 @@ import scipy.sparse as sp
 from jaxtyping import UInt64
 
 from jaxsemi.data.graphset import GraphSet
+from jaxsemi.hashes import combine, mix
 
 type Colours = UInt64[np.ndarray, "nodes"]
-
-
-def mix(values: np.ndarray) -> np.ndarray:
-    """Scatter integers over 64 bits, one to one (the SplitMix64 finaliser)."""
-    x = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    x = (x ^ (x >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> 27)) * np.uint64(0x94D049BB133111EB)
-    return x ^ (x >> 31)
-
-
-def combine(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
-    """One hash for each position of several integer arrays. Their order matters."""
-    hashes = mix(first)
-    for other in others:
-        hashes = mix(hashes + other.astype(np.uint64))
-    return hashes
 
 
 def has_node_labels(graphs: GraphSet) -> bool:

@@ -7,8 +7,9 @@ import numpy as np
 from jaxtyping import Float, Int, UInt64
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.colours import combine, has_node_labels
+from jaxsemi.graphs.colours import has_node_labels
 from jaxsemi.graphs.summaries import EXTRAS, Summary, with_summaries
+from jaxsemi.hashes import combine
 from jaxsemi.records import stored
 
 UNKNOWN = 0  # the token of every label that training did not meet

@@ -13,8 +13,9 @@ import scipy.sparse as sp
 from jaxtyping import Float, Int
 
 from jaxsemi.data.graphset import GraphSet, offsets_of
-from jaxsemi.graphs.colours import Colours, combine, refinements
+from jaxsemi.graphs.colours import Colours, refinements
 from jaxsemi.graphs.encoding import Encoded, Encoding
+from jaxsemi.hashes import combine
 
 # Long chains take as many rounds as they have nodes. Graphs that have not settled stay unfolded.
 MAX_ROUNDS = 24

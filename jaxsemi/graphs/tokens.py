@@ -11,7 +11,8 @@ import scipy.sparse as sp
 from jaxtyping import Float, UInt64
 
 from jaxsemi.data.graphset import GraphSet, offsets_of
-from jaxsemi.graphs.colours import Colours, combine, mix
+from jaxsemi.graphs.colours import Colours
+from jaxsemi.hashes import combine, mix
 from jaxsemi.records import stored
 
 type Tokens = UInt64[np.ndarray, "nodes rounds"]

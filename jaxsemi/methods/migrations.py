@@ -142,7 +142,7 @@ def _structure(old: Node) -> Node:
     measures = {
         "shape": Node("shape"),
         "counts": tables.census,
-        "moments": Node("moments", **attributes),
+        "moments": Node("moments", **attributes, plain=False),
         "fourier": Node("fourier_features", **attributes, frequencies=np.geomspace(1.5, 9, 64)),
     }
     blocks = {name: encoder.fields[name] for name in list(_BLOCKS)[:3]}

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import softmax
 
-from jaxsemi.graphs.colours import mix
+from jaxsemi.hashes import mix
 from jaxsemi.methods.structure import structure
 from jaxsemi.methods.task import Fit, Task
 from jaxsemi.methods.vote import Blend, Vote

@@ -8,7 +8,8 @@ from jaxtyping import UInt64
 from jaxsemi.data.features import Codebook
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.molecules import canonical
-from jaxsemi.graphs.colours import combine, has_node_labels, mix, refinements
+from jaxsemi.graphs.colours import has_node_labels, refinements
+from jaxsemi.hashes import combine, mix
 from jaxsemi.structure.features.shape import shape_features
 
 DEPTH = 4

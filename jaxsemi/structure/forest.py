@@ -11,7 +11,7 @@ from jaxsemi.data.graphset import offsets_of
 from jaxsemi.records import stored
 from jaxsemi.structure.block import Features, side_by_side
 from jaxsemi.structure.kernels import Matrix, chunks
-from jaxsemi.structure.process import Scores
+from jaxsemi.structure.process import Scores, levelled
 
 TREES = 128
 LEFT_OUT = 0.25  # of the labels, from each tree: enough trees then judge each without seeing it
@@ -68,7 +68,8 @@ class Forest(NamedTuple):
         )
         blind = near @ seen.astype(float) == 0
         with np.errstate(invalid="ignore"):
-            return self, self._mean(table, blind / blind.sum(1, keepdims=True))
+            scores = self._mean(table, blind / blind.sum(1, keepdims=True))
+        return self, levelled(scores, targets, used)
 
     def __call__(self, features: Features) -> Scores:
         table = side_by_side(features, self.blocks).astype(np.float32)

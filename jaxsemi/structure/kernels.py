@@ -6,8 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Float
 
-from jaxsemi.graphs.colours import mix
 from jaxsemi.graphs.tokens import cosines
+from jaxsemi.hashes import mix
 from jaxsemi.records import stored
 
 type Matrix = Float[np.ndarray, "graphs columns"]

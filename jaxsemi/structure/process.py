@@ -66,20 +66,13 @@ class Process(NamedTuple):
         landmarks = take(used, np.arange(len(targets))[:LANDMARKS])
         gram = gram_of(landmarks, landmarks, terms)
         if len(targets) <= LANDMARKS:
-            inverse, _ = _invert(gram + noise * np.eye(len(gram)))
-            coefficients, variances = inverse @ targets, 1 / inverse.diagonal()
-            residuals = coefficients * variances[:, None]
-            for i, others in _crowds(near):
-                own = np.linalg.solve(inverse[np.ix_(others, others)], others == i)
-                residuals[i], variances[i] = own @ coefficients[others], own[others == i][0]
+            coefficients, left_out = leave_out(gram + noise * np.eye(len(gram)), targets, near)
         else:
             rows = partial(gram_of, b=landmarks, terms=terms)
             gram += 0.01 * np.eye(LANDMARKS)  # equal landmarks would make it singular
             coefficients, residuals = _regress(rows, features, targets, noise * gram, near)
-            variances = np.ones(len(targets))
-        return cls(landmarks, terms, noise, coefficients), LeftOut(
-            targets - residuals, variances**0.5
-        )
+            left_out = LeftOut(targets - residuals, np.ones(len(targets)))
+        return cls(landmarks, terms, noise, coefficients), left_out
 
     def with_deviations(self) -> Self:
         """Able to say how unsure it is, as far as its first landmarks show."""
@@ -117,6 +110,18 @@ class Process(NamedTuple):
         return cholesky(gram + self.noise * np.eye(len(gram)), lower=True)
 
 
+def levelled(scores: Scores, targets: Scores, reach: np.ndarray) -> Scores:
+    """Left-out scores of classes, as if the other labels had the class shares of all.
+
+    Without its own label a class is rarer, which with a few dozen labels hides a real signal.
+    `reach` is the sum of the weights that a graph's score gives to the others' targets. A
+    measurement is left as it is, as the error of the mean is a part of its error.
+    """
+    if targets.shape[1] == 1:
+        return scores
+    return scores + reach[:, None] * (targets - targets.mean(0)) / (len(targets) - 1)
+
+
 def similarities(a: Features, b: Features, terms: tuple[Term, ...]) -> Gram:
     """The kernel as a correlation: 1 for copies."""
     lengths = (np.sqrt(_diagonal(x, terms) - 1) for x in (a, b))
@@ -135,16 +140,14 @@ def _crowds(near: sp.csr_array | None) -> Iterator[tuple[int, np.ndarray]]:
 
 
 def most_probable(
-    features: Features, targets: Scores, priors: tuple[Term, ...], noise: float
-) -> tuple[tuple[Term, ...], float]:
-    """The terms with their most probable weights, and the noise, under log-normal priors."""
+    grams: list[Gram], targets: Scores, priors: np.ndarray, start: np.ndarray
+) -> np.ndarray:
+    """The most probable weight of each Gram matrix, under log-normal priors around `priors`."""
     from scipy.optimize import minimize  # slow to import, and not needed to predict
 
     count, outputs = len(targets), max(targets.shape[1] - 1, 1)
-    grams = [term.gram(features, features) for term in priors]
-    parts = np.stack([*grams, np.eye(count)]).reshape(-1, count**2)
+    parts, prior = np.array(grams, np.float64).reshape(-1, count**2), np.log(priors)
     scaled = targets * np.sqrt(count * outputs / (np.sum(targets**2) + 1e-9))
-    prior = np.log([*(term.weight for term in priors), noise])
 
     def negative_log_posterior(logs: np.ndarray) -> tuple[float, np.ndarray]:
         inverse, log_determinant = _invert((np.exp(logs) @ parts).reshape(count, count) + 1)
@@ -154,9 +157,21 @@ def most_probable(
         return value / 2, np.exp(logs) * slopes / 2 + drift / PRIOR_WIDTH
 
     bounds, options = [LOG_WEIGHT_BOUNDS] * len(prior), {"maxiter": 15, "ftol": 1e-4}
-    best = minimize(negative_log_posterior, prior, jac=True, bounds=bounds, options=options)
-    *weights, noise = np.exp(best.x).tolist()
-    return tuple(term._replace(weight=w) for term, w in zip(priors, weights, strict=True)), noise
+    best = minimize(negative_log_posterior, np.log(start), jac=True, bounds=bounds, options=options)
+    return np.exp(best.x)
+
+
+def leave_out(
+    gram: Gram, targets: Scores, near: sp.csr_array | None = None
+) -> tuple[Scores, LeftOut]:
+    """The coefficients of an exact fit, and its left-out scores. `gram` includes the noise."""
+    inverse, _ = _invert(gram)
+    coefficients, variances = inverse @ targets, 1 / inverse.diagonal()
+    residuals, reach = coefficients * variances[:, None], 1 - inverse.sum(1) * variances
+    for i, others in _crowds(near):
+        own = np.linalg.solve(inverse[np.ix_(others, others)], others == i)
+        residuals[i], variances[i] = own @ coefficients[others], own[others == i][0]
+    return coefficients, LeftOut(levelled(targets - residuals, targets, reach), variances**0.5)
 
 
 def gram_of(a: Features, b: Features, terms: tuple[Term, ...]) -> Gram:

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from jaxtyping import Bool, Int
 from scipy.sparse.csgraph import connected_components
 
-from jaxsemi.graphs.colours import mix
+from jaxsemi.hashes import mix
 from jaxsemi.structure.block import take
 from jaxsemi.structure.collection import Collection
 from jaxsemi.structure.kernels import chunks

@@ -9,11 +9,12 @@ from jaxtyping import Float, Int
 from jaxsemi.records import stored
 from jaxsemi.structure.block import Block, Features, side_by_side
 from jaxsemi.structure.kernels import Radial
-from jaxsemi.structure.process import Process, Scores, Term, most_probable
+from jaxsemi.structure.process import Scores, Term, leave_out, most_probable
 from jaxsemi.targets.columns import Kind
 
 MOST = 3
 NAMING = -0.5  # a column must save the log of their number, and this: many columns are alike
+HOPELESS = 4.0  # a column that starts so far behind in log loss is not worth tuning
 SPREAD = 0.7  # of a chosen column: two graphs then differ by about 1, as in the other blocks
 # What each extra must save, in leave-one-out log loss. The order of an edge's ends is often noise.
 EXTRA_COSTS = {"weights": -2.0, "direction": 4.0, "stereochemistry": 3.0}
@@ -67,14 +68,28 @@ def _select(blocks: list[Block], features: Features, kind: Kind, values: np.ndar
     more than it costs to name: the log of the number of columns.
     """
 
-    def trial(selection: Selection) -> Choice:
-        extended, more = selection.added_to(features), (SELECTED,) * (len(selection.columns) > 0)
-        kernel = most_probable(extended, regressand, priors + more, kind.noise[0])
-        scores = Process.fit(extended, regressand, *kernel)[1].scores
+    def trial(selection: Selection, last: Choice | None = None) -> Choice:
+        """From the weights of the `last` choice, which are tuned anew if the column has hope."""
+        more = (SELECTED,) * (len(selection.columns) > 0)
+        terms, extended = priors + more, selection.added_to(features)
+        parts = [*grams, *(term.gram(extended, extended) for term in more), np.eye(len(values))]
         naming = len(selection.columns) * (np.log(len(spread)) + NAMING)
-        return Choice(selection, *kernel, scores, kind.loss(scores, values) + naming)
+
+        def weighted(weights: np.ndarray) -> Choice:
+            gram = sum(map(np.multiply, weights, parts), 1.0)
+            scores, (*each, noise) = leave_out(gram, regressand)[1].scores, weights.tolist()
+            tuned = tuple(term._replace(weight=w) for term, w in zip(terms, each, strict=True))
+            return Choice(selection, tuned, noise, scores, kind.loss(scores, values) + naming)
+
+        start = usual = np.array([*(term.weight for term in terms), kind.noise[0]])
+        if last is not None:
+            start = np.array([*(t.weight for t in (last.terms + more)[: len(terms)]), last.noise])
+            if (rough := weighted(start)).loss > last.loss + HOPELESS:
+                return rough
+        return weighted(most_probable(parts, regressand, usual, start))
 
     priors = tuple(Term(block.name, block.kernel, block.prior) for block in blocks)
+    grams = [term.gram(features, features) for term in priors]
     names = tuple(block.name for block in blocks if block.selectable)
     table = side_by_side(features, names).astype(np.float64)
     table -= table.mean(0)
@@ -86,7 +101,7 @@ def _select(blocks: list[Block], features: Features, kind: Kind, values: np.ndar
         wanted = [regressand - choice.left_out, regressand][: 1 if step else 2]
         best = {int(np.argmax(((table.T @ one) ** 2).sum(1) / spread**2)) for one in wanted}
         wider = min(
-            (trial(choice.selection.plus(c, SPREAD / spread[c])) for c in sorted(best)),
+            (trial(choice.selection.plus(c, SPREAD / spread[c]), choice) for c in sorted(best)),
             key=attrgetter("loss"),
         )
         if wider.loss > choice.loss:

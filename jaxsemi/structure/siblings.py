@@ -12,7 +12,7 @@ from jaxtyping import Float
 from scipy.special import softmax
 
 from jaxsemi.data.graphset import offsets_of
-from jaxsemi.graphs.colours import combine
+from jaxsemi.hashes import combine
 from jaxsemi.records import stored
 from jaxsemi.structure.head import Fitting
 from jaxsemi.structure.kernels import Matrix

@@ -13,8 +13,8 @@ type Scores = Float[np.ndarray, "graphs classes"]
 TINY = 1e-9
 SHARPENINGS = np.geomspace(0.3, 3, 13)  # the candidates, as factors on the natural sharpness
 SHARPENING_WIDTH = 0.4  # of their log-normal prior, which few labels should not overrule
-TELLING_GAP, TELLING_DOUBT = 1.9, 3.0  # standard errors that random samples seldom pass
-SKILL_DOUBT = 1.0  # log odds against any skill, as the kernel was tuned on the labels that show it
+TELLING_GAP, TELLING_DOUBT = 2.4, 3.0  # standard errors that random samples seldom pass
+SKILL_DOUBT = -2.0  # log odds against any skill: two dozen labels often fail to show a real one
 FEWEST_TELLING = 4
 BIAS_ROUNDS, EM_ROUNDS = 15, 9  # EM stops early, as its fixed point overshoots on weak scores
 

@@ -1,4 +1,4 @@
-"""Two fixed-width summaries of a graph's node attributes, which are first replaced by ranks."""
+"""Two fixed-width summaries of a graph's node attributes, mostly of their ranks."""
 
 from typing import NamedTuple
 
@@ -6,8 +6,9 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.colours import combine, has_node_labels, label_colours
+from jaxsemi.graphs.colours import has_node_labels, label_colours
 from jaxsemi.graphs.ranks import Ranks
+from jaxsemi.hashes import combine
 from jaxsemi.records import stored
 from jaxsemi.structure.block import Block, Features, Holders
 from jaxsemi.structure.features.ranked import Ranked
@@ -16,11 +17,12 @@ from jaxsemi.structure.kernels import Matrix, Radial
 FREQUENCIES = np.geomspace(1.5, 9, 64)  # from about one wave over an attribute's range to several
 
 
-@stored("moments", "ranks")
+@stored("moments", "ranks plain")
 class Moments(NamedTuple):
     """For each attribute: its extremes, mean, mean square and mean product along an edge."""
 
     ranks: Ranks
+    plain: bool = True  # also the mean and spread of its values, which rare large ones move
 
     def __call__(self, graphs: GraphSet) -> Matrix:
         raw, starts = graphs.node_attributes, graphs.offsets[:-1]
@@ -28,12 +30,16 @@ class Moments(NamedTuple):
         along_edges = np.add.reduceat(values * (graphs.adjacency @ values), starts)
         extremes = np.minimum.reduceat(raw, starts), np.maximum.reduceat(raw, starts)
         means = graphs.node_mean(values), graphs.node_mean(values**2)
-        return np.hstack([*extremes, *means, along_edges / graphs.edge_counts.clip(1)[:, None]])
+        columns = [*extremes, *means, along_edges / graphs.edge_counts.clip(1)[:, None]]
+        if self.plain:
+            mean = graphs.node_mean(raw.astype(np.float64))
+            columns += mean, np.sqrt(graphs.node_mean((raw - mean[graphs.graph_of_node]) ** 2))
+        return np.hstack(columns)
 
     def holders(self, graphs: GraphSet) -> Holders:
         """The more unusual its value, the larger a node's claim."""
         claims = (self.ranks.transform(graphs.node_attributes) - 0.5) ** 2
-        return Holders(np.tile(np.arange(claims.shape[1]), 5), claims)
+        return Holders(np.tile(np.arange(claims.shape[1]), 5 + 2 * self.plain), claims)
 
 
 @stored("fourier_features", "ranks by_degree frequencies")

@@ -7,8 +7,9 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.colours import combine, has_node_labels, label_colours, mix, refinements
+from jaxsemi.graphs.colours import has_node_labels, label_colours, refinements
 from jaxsemi.graphs.tokens import Vocabulary, numbered
+from jaxsemi.hashes import combine, mix
 from jaxsemi.records import stored
 from jaxsemi.structure.block import Block, Features, Holders
 from jaxsemi.structure.features.ranked import Ranked

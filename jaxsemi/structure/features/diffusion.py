@@ -7,8 +7,9 @@ import scipy.sparse as sp
 from jaxtyping import Float
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.colours import has_node_labels, mix
+from jaxsemi.graphs.colours import has_node_labels
 from jaxsemi.graphs.tokens import sketch
+from jaxsemi.hashes import mix
 from jaxsemi.records import stored
 from jaxsemi.structure.block import Block, Features
 from jaxsemi.structure.kernels import Linear, Matrix, chunks, distances, sample

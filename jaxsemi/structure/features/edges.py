@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.colours import combine, has_node_labels, label_colours, mix
+from jaxsemi.graphs.colours import has_node_labels, label_colours
 from jaxsemi.graphs.ranks import Ranks
 from jaxsemi.graphs.summaries import Flow, Weights
+from jaxsemi.hashes import combine, mix
 from jaxsemi.records import stored
 from jaxsemi.structure.block import Block, Features, Holders
 from jaxsemi.structure.features.attributes import Moments
@@ -84,7 +85,8 @@ def _moments(
 ) -> tuple[Ranked, Matrix] | None:
     if (summary := kind.of(graphs)) is None:
         return None
-    return Ranked.fit(SummaryMoments(summary, Moments(Ranks.of(summary(graphs)))), graphs)
+    moments = Moments(Ranks.of(summary(graphs)), plain=False)
+    return Ranked.fit(SummaryMoments(summary, moments), graphs)
 
 
 def _values(graphs: GraphSet, earlier: Features) -> tuple[Ranked, Matrix] | None:

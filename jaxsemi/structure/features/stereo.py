@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.colours import combine, label_colours, mix, refinements
+from jaxsemi.graphs.colours import label_colours, refinements
 from jaxsemi.graphs.summaries import Stereo
+from jaxsemi.hashes import combine, mix
 from jaxsemi.records import stored
 from jaxsemi.structure.block import Block, Features
 from jaxsemi.structure.features.counts import Counts, Families

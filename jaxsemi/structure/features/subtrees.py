@@ -8,15 +8,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.graphs.colours import (
-    Colours,
-    combine,
-    has_node_labels,
-    label_colours,
-    mix,
-    refinements,
-)
+from jaxsemi.graphs.colours import Colours, has_node_labels, label_colours, refinements
 from jaxsemi.graphs.tokens import Tokens, Vocabulary, numbered, tokens_of
+from jaxsemi.hashes import combine, mix
 from jaxsemi.records import stored
 from jaxsemi.structure.block import Block, Features
 from jaxsemi.structure.kernels import Tanimoto
