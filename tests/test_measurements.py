@@ -103,6 +103,7 @@ def test_a_column_is_a_feature_only_if_asked_for(tmp_path):
     )
     assert plain.estimate_.value["r2"] < 0.15 < 0.9 < told.estimate_.value["r2"]
     assert r_squared(told.predict(sheet[80:]), dose[80:]) > 0.9
+    assert told.score(sheet[80:], dose[80:]) > 0.9 and told.score(sheet) > 0.9
     told.save(tmp_path / "model"), sheet.to_csv(tmp_path / "new.csv")
     jaxsemi.predict_run(tmp_path / "model", tmp_path / "new.csv", tmp_path / "out.csv")
     assert r_squared(pd.read_csv(tmp_path / "out.csv").prediction, dose) > 0.9

@@ -105,9 +105,9 @@ class Estimator(BaseEstimator):
         said = [kind.decide(one) for kind, one in zip(self._model.kinds, outputs, strict=True)]
         return np.column_stack(said) if len(said) > 1 else said[0]
 
-    def _read(self, X: Any) -> GraphSet:
+    def _read(self, X: Any, labelled: bool = False) -> GraphSet:
         """New graphs, with the feature columns that the model had."""
-        return as_graphset(X, features=self._model.schema.graph_features)
+        return as_graphset(X, labelled, self._model.schema.graph_features)
 
     def _predict(self, X: Any, embed: bool = False) -> Prediction:
         smiles = isinstance(X, list | np.ndarray) and len(X) and isinstance(X[0], str)

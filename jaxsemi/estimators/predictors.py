@@ -68,7 +68,7 @@ class GraphPredictor(TransformerMixin, Answers, Settings):
         """Accuracy or R squared on the usable graphs with a label, averaged over the columns."""
         from sklearn.metrics import r2_score
 
-        graphs, scores = as_graphset(X, y is None), []
+        graphs, scores = self._read(X, y is None), []
         targets, said = targets_of(graphs, y, self._goal, self.missing), self.predict(graphs)
         for target, column in zip(targets, said.reshape(len(graphs), -1).T, strict=True):
             if not (scored := target.known & graphs.usable).any():

@@ -108,7 +108,7 @@ class CoRefinement(NamedTuple):
     top_k: int
     shrinkage: float = 0.1  # of each variance towards their mean, as there are few examples
     squared_radius: float = 10.0  # lets a softmax of distances be sure, without saturating
-    ridge: float | None = 0.03  # directions with less of the variance than this are hardly shrunk
+    ridge: float | None = 0.1  # directions with less of the variance than this are hardly shrunk
     weight: float = 0.3  # of a graph that joins, whose class is often wrong
 
     def __call__(self, views: Views, labels: Labels, classes: int, key: Array) -> Prototypes:

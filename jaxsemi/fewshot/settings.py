@@ -26,7 +26,7 @@ class FewShotSettings(NetworkSettings):
     queries: int = 15
     """Graphs of each class that an episode asks about."""
 
-    epochs: int = 40
+    epochs: int = 10
     """Epochs of 10 training episodes."""
     learning_rate: float = 0.001
     """Adam's rate."""
@@ -36,5 +36,5 @@ class FewShotSettings(NetworkSettings):
     """Unlabelled graphs of each class that refine the other view's prototypes."""
     lambda_js: float = 10.0
     """The full weight of the JS loss; 0 switches it off."""
-    num_warmup: int = 30
+    num_warmup: int = 8
     """Epochs over which that weight rises."""

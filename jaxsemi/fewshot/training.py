@@ -28,7 +28,7 @@ from jaxsemi.training.pseudo_labels import offered, to_other_view
 from jaxsemi.training.settings import Schedule
 from jaxsemi.training.trainer import State, Trainer
 
-EPISODES_PER_EPOCH = 10  # more fit the old classes better, and not the new ones
+EPISODES_PER_EPOCH = 10
 BANK_SIZE = 64  # packing an episode takes about as long as a step on it
 
 

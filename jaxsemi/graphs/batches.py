@@ -38,6 +38,7 @@ class Level(NamedTuple):
     """The rows that a layer computes. The last level is the nodes, and serves all later layers."""
 
     multiplicity: Float[Array, "rows"]  # how many nodes a row stands for; 0 for padding
+    degrees: Float[Array, "rows"]
     readout: Matrix  # graphs x rows: how many of them each graph has
     own: Matrix | None  # next level's rows x these rows; None for the last level
     neighbours: Matrix  # likewise, counted

@@ -8,11 +8,12 @@ from jaxtyping import Float, Int, UInt64
 
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.graphs.colours import has_node_labels
-from jaxsemi.graphs.summaries import EXTRAS, Summary, with_summaries
+from jaxsemi.graphs.summaries import EXTRAS, Standing, Summary, with_summaries
 from jaxsemi.hashes import combine
 from jaxsemi.records import stored
 
 UNKNOWN = 0  # the token of every label that training did not meet
+SPARSE = 3  # up to this mean degree, labelled nodes fold too well to be told their `Standing`
 
 
 @stored("degree_buckets", "exact per_octave")
@@ -53,8 +54,10 @@ class Encoding(NamedTuple):
 
     @classmethod
     def of(cls, graphs: GraphSet, extras: Iterable[str] = ()) -> Self:
-        summaries = tuple(s for name in extras if (s := EXTRAS[name].of(graphs)) is not None)
         degrees = None if has_node_labels(graphs) else DegreeBuckets()
+        told = degrees or graphs.degrees.mean() > SPARSE
+        summaries: tuple[Summary, ...] = (Standing(),) if told else ()
+        summaries += tuple(s for name in extras if (s := EXTRAS[name].of(graphs)) is not None)
         words = [np.unique(w) for w in _words(graphs, degrees) if w is not None]
         attributes = with_summaries(graphs, summaries).node_attributes
         varies = np.ptp(attributes, axis=0) > 0

@@ -136,6 +136,7 @@ class Packer:
         room: Capacity,
     ) -> tuple[Level, ...]:
         multiplicity, incident = self.folded.multiplicity[nodes], self.folded.incident
+        degrees = neighbours.sum(1)
         heights = [room.first_rows, room.second_rows, room.nodes, room.nodes]
 
         def level(depth: int) -> Level:
@@ -146,6 +147,7 @@ class Packer:
             readout = _sums(sizes, multiplicity) @ member
             return Level(
                 multiplicity=pad(multiplicity @ member, shape[1]),
+                degrees=pad(degrees[rows[depth].examples], shape[1]),
                 readout=Matrix.padded(readout, (room.graphs, shape[1]), room.nodes),
                 own=None if last else Matrix.padded(member[following], shape, shape[0]),
                 neighbours=Matrix.padded(neighbours[following] @ member, shape, edges),

@@ -1,4 +1,4 @@
-"""What its edges and its stereochemistry say of a node, as further node attributes.
+"""What its edges, its place and its stereochemistry say of a node, as further node attributes.
 
 The networks and the structure view both read these. As attributes, they keep folding exact.
 """
@@ -15,6 +15,7 @@ from scipy.sparse.csgraph import connected_components
 from jaxsemi.data.arcs import Arcs
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.graphs.ranks import Ranks
+from jaxsemi.graphs.statistics import clustering, degree_around
 from jaxsemi.records import stored
 
 type Columns = Float[np.ndarray, "nodes columns"]
@@ -92,7 +93,20 @@ class Stereo(NamedTuple):
         return np.eye(5)[graphs.stereo, 1:]
 
 
-type Summary = Weights | Flow | Stereo
+@stored("standing_summary")
+class Standing(NamedTuple):
+    """A node's degree, its clustering and its graph's size.
+
+    Tokens do not say that degree 9 lies between 8 and 10, and messages cannot count triangles.
+    """
+
+    def __call__(self, graphs: GraphSet) -> Columns:
+        degrees, sizes = graphs.degrees, graphs.sizes[graphs.graph_of_node]
+        counts = np.log1p([degrees, degree_around(graphs), sizes])
+        return np.column_stack([*counts, clustering(graphs), degrees / sizes]).round(6)
+
+
+type Summary = Weights | Flow | Stereo | Standing
 
 # What graphs may have beside their shape and labels. The evidence decides which of them matter.
 EXTRAS: dict[str, type[Weights] | type[Flow] | type[Stereo]] = {

@@ -36,6 +36,7 @@ class DiffPool(FoldedView):
     width: int = 64
     clusters: int = 16
     shortcut: bool = True  # also read out the layers of Z, as GIN does its own
+    damping: float = 0.5  # of the sums over a node's neighbours; not of those over clusters
 
     def __call__(self, graph: jraph.GraphsTuple, train: bool) -> Embedding:
         return self.pool(graph.nodes, _sparse_sums(graph), train)
@@ -54,7 +55,8 @@ class DiffPool(FoldedView):
     @nn.compact
     def pool(self, h: Nodes, sums: Sums, train: bool) -> Embedding:
         def stack(name: str, out: int, h: Nodes, sums: Sums) -> tuple[Nodes, list[Array]]:
-            module = SageStack((self.width, self.width, out), name=name)
+            damping = 0.0 if name == "pooled" else self.damping
+            module = SageStack((self.width, self.width, out), damping, name=name)
             return module(h, sums.wiring, train)
 
         z, early = stack("features", self.width, h, sums)
@@ -111,7 +113,12 @@ def _dense_sums(adjacency: Array, mask: Array, mean_size: float) -> Sums:
         return jnp.einsum("gn,gnw->gw", weights, split(h))
 
     return Sums(
-        wiring=Wiring(neighbours, lambda _: weights.ravel(), lambda _, h: total(h) / mean_size),
+        wiring=Wiring(
+            neighbour_sum=neighbours,
+            weights=lambda _: weights.ravel(),
+            degrees=lambda _: adjacency.sum(-1).ravel(),
+            readout=lambda _, h: total(h) / mean_size,
+        ),
         mean_size=mean_size,
         neighbours=neighbours,
         total=total,

@@ -52,6 +52,7 @@ class Networks(nn.Module):
     width: int
     normalised: bool
     token_scale: float | None
+    token_noise: float
 
     @property
     def folds(self) -> bool:
@@ -61,6 +62,9 @@ class Networks(nn.Module):
     def __call__(self, batch: jraph.GraphsTuple, rows: TokenTables, train: bool) -> Forward:
         scores, vectors, layers, penalty = [], [], [], jnp.zeros(len(batch.n_node))
         real = (batch.globals.index != PADDING).astype(float)
+        if train and self.token_noise:
+            noise = jax.random.normal(self.make_rng("dropout"), rows.shape)
+            rows += self.token_noise * self.width**-0.5 * noise
         if self.token_scale is not None:
             shared = self.param("shared", nn.initializers.normal(self.width**-0.5), rows.shape[1:])
             rows = self.token_scale * rows + shared

@@ -9,7 +9,16 @@ import jraph
 from jaxtyping import Array, Float
 
 from jaxsemi.models.norm import BatchNorm
-from jaxsemi.models.view import Embedding, FoldedView, Linear, Nodes, messages, passed_on, readout
+from jaxsemi.models.view import (
+    Embedding,
+    FoldedView,
+    Linear,
+    Nodes,
+    damped,
+    messages,
+    passed_on,
+    readout,
+)
 
 
 class Wiring(NamedTuple):
@@ -17,6 +26,7 @@ class Wiring(NamedTuple):
 
     neighbour_sum: Callable[[Nodes], Nodes]
     weights: Callable[[int], Float[Array, "rows"]]  # of a layer's rows, in its norm
+    degrees: Callable[[int], Float[Array, "rows"]]
     readout: Callable[[int, Nodes], Array]
     passed_on: Callable[[int, Nodes], Nodes] = lambda layer, h: h
 
@@ -25,26 +35,25 @@ class Wiring(NamedTuple):
         return cls(
             neighbour_sum=partial(messages, graph),
             weights=lambda layer: graph.globals.level(layer).multiplicity,
+            degrees=lambda layer: graph.globals.level(layer).degrees,
             readout=partial(readout, graph),
             passed_on=partial(passed_on, graph),
         )
 
 
 class SageStack(nn.Module):
-    """h <- norm(relu(W h + V sum of neighbours + b)), once for each of `widths`.
-
-    It sums, since the mean of constant features is blind to structure.
-    """
+    """h <- norm(relu(W h + V sum of neighbours / (1 + degree)^damping + b)), for each width."""
 
     widths: tuple[int, int, int]
+    damping: float
 
     @nn.compact
     def __call__(self, h: Nodes, wiring: Wiring, train: bool) -> tuple[Nodes, list[Array]]:
         """The last layer, and each one before its norm."""
         layers = []
         for layer, width in enumerate(self.widths):
-            h = Linear(width)(h) + Linear(width, bias=False)(wiring.neighbour_sum(h))
-            layers.append(h := nn.relu(h))
+            own, around = Linear(width)(h), Linear(width, bias=False)(wiring.neighbour_sum(h))
+            layers.append(h := nn.relu(own + damped(around, wiring.degrees(layer), self.damping)))
             h = wiring.passed_on(layer, BatchNorm()(h, wiring.weights(layer), train))
         return h, layers
 
@@ -53,8 +62,9 @@ class GraphSAGE(FoldedView):
     """One SAGE stack and a sum readout."""
 
     width: int = 64
+    damping: float = 0.5
 
     @nn.compact
     def __call__(self, graph: jraph.GraphsTuple, train: bool) -> Embedding:
-        h, _ = SageStack((self.width,) * 3)(graph.nodes, Wiring.of(graph), train)
+        h, _ = SageStack((self.width,) * 3, self.damping)(graph.nodes, Wiring.of(graph), train)
         return Embedding(readout(graph, -1, h), layers=(h,))

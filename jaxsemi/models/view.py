@@ -74,6 +74,11 @@ def messages(graph: jraph.GraphsTuple, h: Nodes | Lookup) -> Any:
     return _messages(graph, graph.globals.levels[-1], h).vectors()
 
 
+def damped(sums: Nodes, degrees: Float[Array, "nodes"], power: float) -> Nodes:
+    """Between a sum, whose hubs drown all other nodes in a norm, and a mean, which cannot count."""
+    return sums * ((1 + degrees) ** -power)[:, None]
+
+
 def passed_on(graph: jraph.GraphsTuple, layer: int, h: Nodes) -> Any:
     """The output of a layer, as the input of the next, which may have more rows."""
     level = graph.globals.level(layer)

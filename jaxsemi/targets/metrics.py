@@ -63,13 +63,15 @@ def bootstrap(measure: Callable, said: np.ndarray, truth: np.ndarray, independen
 
 def screening(merits: np.ndarray, hits: np.ndarray) -> dict[str, float]:
     """Average precision, and how many times richer in hits the top 1% and 5% are than the whole."""
-    from sklearn.metrics import average_precision_score
 
     def enrichment(share: float) -> float:
         top = merits >= np.quantile(merits, 1 - share, method="higher")
         return float(hits[top].mean() / (hits.mean() or 1))
 
-    precision = float(average_precision_score(hits, merits)) if hits.any() else 0.0
+    # At each hit, the share of hits among all that rank as high. A bootstrap calls this often.
+    levels = -merits[hits]
+    found, tried = (np.sort(x).searchsorted(levels, "right") for x in (levels, -merits))
+    precision = float(np.mean(found / tried)) if hits.any() else 0.0
     return {
         "average_precision": precision,
         "enrichment_1": enrichment(0.01),

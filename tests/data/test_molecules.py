@@ -1,7 +1,9 @@
 import sys
 
+import numpy as np
 import pytest
 
+from jaxsemi.data.graphset import GraphSet
 from jaxsemi.data.molecules import from_smiles
 from jaxsemi.data.readers import molecule_tables
 from jaxsemi.data.sources import load, stream
@@ -93,3 +95,14 @@ def test_public_tables(real_data):
     with pytest.raises(InputError, match="--label-column: activity, HIV_active"):
         load(real_data / "HIV.csv")
     assert next(stream(real_data / "HIV.csv", labelled=False)).usable.mean() > 0.99
+
+
+def test_logp_and_refractivity_are_those_of_rdkit_whatever_was_read_before():
+    from rdkit.Chem import Crippen, MolFromSmiles
+
+    ends = "O", "N", "Cl", "C(=O)O", "C(=O)[O-]", "C(N)=O", "c1ccncc1", "S(=O)(=O)O", "[2H]", "C=O"
+    smiles = [f"{a}{b}" for a in ("C", "c1ccccc1", "C=C", "CO", "CN", "OC(=O)") for b in ends]
+    molecules = list(map(MolFromSmiles, smiles))
+    expected = [[Crippen.MolLogP(m), Crippen.MolMR(m)] for m in molecules]
+    for read in (from_smiles(smiles), GraphSet.concatenate([from_smiles([s]) for s in smiles])):
+        np.testing.assert_allclose(read.descriptors[:, :2], expected, atol=1e-3)

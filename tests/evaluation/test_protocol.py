@@ -6,10 +6,18 @@ import jaxsemi
 from jaxsemi.evaluation.search import Folds
 from jaxsemi.methods.task import Task
 from jaxsemi.targets.columns import targets_of
-from jaxsemi.targets.metrics import calibration_error, scores
+from jaxsemi.targets.metrics import calibration_error, scores, screening
 from tests.samples import random_graphs
 
 GRAPHS = random_graphs(60, sizes=(8, 16))
+
+
+def test_average_precision_agrees_with_scikit_learn_on_ties():
+    rng = np.random.default_rng(0)
+    hits = rng.random(200) < 0.2
+    merits = rng.integers(8, size=200) / 4 + hits
+    expected = metrics.average_precision_score(hits, merits)
+    assert screening(merits, hits)["average_precision"] == pytest.approx(expected)
 
 
 def test_scores_agree_with_scikit_learn():

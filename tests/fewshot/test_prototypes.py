@@ -111,5 +111,5 @@ def test_the_loss_of_an_episode():
     pseudo = -(omega[::-1] / 2 * np.log(p[:, [0, 1], [0, 1]])).sum()
     js = (entropy(p.mean(0), axis=-1) - entropy(p, axis=-1).mean(0)).mean()
     trainer = EpisodeTrainer(None, 1, FewShotSettings(), Roles(2, 1, 1, 1))
-    loss = jax.jit(trainer.loss)(list(views.reshape(2, 6, 1)), np.arange(6).reshape(2, 3), 15, KEY)
+    loss = jax.jit(trainer.loss)(list(views.reshape(2, 6, 1)), np.arange(6).reshape(2, 3), 4, KEY)
     assert loss == pytest.approx(20 * queries + pseudo + 10 * np.exp(-1.25) * js, rel=1e-5)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.graphs.encoding import UNKNOWN, DegreeBuckets, Encoding
 from jaxsemi.graphs.folding import fold
+from jaxsemi.graphs.summaries import Standing
 from tests.samples import random_graphs, shuffle_nodes
 
 
@@ -72,4 +75,14 @@ def test_new_labels_go_to_the_reserved_slot_and_are_counted():
 def test_attributes_are_standardised_with_the_training_statistics():
     encoding = Encoding.of(star(1, node_attributes=np.array([[1.0, 7], [3, 7]])))
     new = encoding.encode(star(1, node_attributes=np.array([[2.0, 7], [5, 9]])))
-    assert new.attributes.tolist() == [[0, 0], [3, 0]]
+    assert new.attributes[:, :2].tolist() == [[0, 0], [3, 0]]
+
+
+def test_a_nodes_standing_by_hand():
+    kite = GraphSet.from_edges([4], [[0, 1], [1, 2], [0, 2], [2, 3]])
+    corner = [np.log(3), np.log(3.5), np.log(5), 1, 2 / 4]
+    hub = [np.log(4), np.log(1 + 5 / 3), np.log(5), 1 / 3, 3 / 4]
+    tail = [np.log(2), np.log(4), np.log(5), 0, 1 / 4]
+    np.testing.assert_allclose(Standing()(kite), [corner, corner, hub, tail], atol=1e-6)
+    assert Encoding.of(kite).summaries == (Standing(),)
+    assert not Encoding.of(replace(kite, node_labels=np.arange(4)[:, None])).summaries

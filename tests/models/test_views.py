@@ -26,9 +26,10 @@ def linear(p, h):
     return h @ p["kernel"] + p.get("bias", 0)
 
 
-def sage(p, h, a, from_edges=0, layers=None):
+def sage(p, h, a, from_edges=0, layers=None, damping=0.5):
     for i in range(3):
-        h = linear(p[f"Linear_{2 * i}"], h) + linear(p[f"Linear_{2 * i + 1}"], a @ h + from_edges)
+        around = (a @ h + from_edges) / (1 + a.sum(1, keepdims=True)) ** damping
+        h = linear(p[f"Linear_{2 * i}"], h) + linear(p[f"Linear_{2 * i + 1}"], around)
         if layers is not None:
             layers.append(jax.nn.relu(h))
         h = norm(p[f"BatchNorm_{i}"], jax.nn.relu(h))
@@ -38,7 +39,8 @@ def sage(p, h, a, from_edges=0, layers=None):
 def plain_gin(p, h, a, from_edges, member):
     readouts = []
     for i in range(2):
-        h = norm(p[f"BatchNorm_{i}"], linear(p[f"Linear_{2 * i}"], h + a @ h + from_edges))
+        h = (h + a @ h + from_edges) / np.sqrt(1 + a.sum(1, keepdims=True))
+        h = norm(p[f"BatchNorm_{i}"], linear(p[f"Linear_{2 * i}"], h))
         h = jax.nn.relu(linear(p[f"Linear_{2 * i + 1}"], jax.nn.relu(h)))
         readouts.append(member @ h / member.sum(1).mean())
     return jnp.hstack(readouts), 0
@@ -67,7 +69,7 @@ def plain_diffpool(p, h, a, from_edges, member):
         pooled_a.append(own_s.T @ own_a @ own_s / size)
         link = jnp.linalg.norm(own_a - own_s @ own_s.T) / len(nodes) ** 2
         penalty.append(link + 0.01 * entr(own_s).sum(1).mean())
-    h = sage(p["pooled"], jnp.vstack(pooled_x), jax.scipy.linalg.block_diag(*pooled_a))
+    h = sage(p["pooled"], jnp.vstack(pooled_x), jax.scipy.linalg.block_diag(*pooled_a), damping=0)
     vectors = [h.reshape(len(member), CLUSTERS, -1).mean(1), *(member @ x / size for x in early)]
     return jnp.hstack(vectors), jnp.stack(penalty)
 

@@ -120,7 +120,8 @@ def test_moments_by_hand():
     values = np.array([[1.0], [2], [3], [4]])  # centred ranks: -3/8, -1/8, 1/8, 3/8
     graphs = GraphSet.from_edges([3, 1], [[0, 1]], node_attributes=values)
     expected = [[1, 3, -1 / 8, 11 / 192, 2 * 3 / 64], [4, 4, 3 / 8, 9 / 64, 0]]
-    np.testing.assert_allclose(Moments(Ranks.of(values))(graphs), expected)
+    plain = [[2, (2 / 3) ** 0.5], [4, 0]]
+    np.testing.assert_allclose(Moments(Ranks.of(values))(graphs), np.hstack([expected, plain]))
 
 
 @pytest.mark.parametrize("labels", [0, 3])

@@ -35,13 +35,20 @@ def test_scores_and_left_out_scores_match_refitting():
 
     def predict(kept):
         noisy = kernel[kept][:, kept] + 0.4 * np.eye(kept.sum())
-        return kernel[:, kept] @ np.linalg.solve(noisy, TARGETS[kept])
+        levelled = TARGETS[kept] - TARGETS[kept].mean(0) + TARGETS.mean(0)
+        return kernel[:, kept] @ np.linalg.solve(noisy, levelled)
 
     fitted, left_out = Process.fit(FEATURES, TARGETS, terms(WEIGHTS[:-1]), WEIGHTS[-1])
     np.testing.assert_allclose(fitted.predict(FEATURES)[0], predict(np.ones(30, bool)), atol=1e-4)
     np.testing.assert_allclose(left_out.scores, refits(predict), atol=1e-4)
     posterior = kernel - kernel @ np.linalg.solve(kernel + 0.4 * np.eye(30), kernel)
     np.testing.assert_allclose(fitted.covariance(FEATURES), posterior, atol=1e-4)
+
+
+def test_a_left_out_class_is_not_held_against_its_graph():
+    """A kernel that knows nothing would else always name the other class."""
+    _, left_out = process.leave_out(np.ones((30, 30)) + np.eye(30), TARGETS)
+    np.testing.assert_allclose(left_out.scores, 0, atol=1e-9)
 
 
 def test_beyond_the_landmarks_every_label_counts(monkeypatch):
@@ -61,12 +68,12 @@ def test_beyond_the_landmarks_every_label_counts(monkeypatch):
 def test_near_copies_are_left_out_together(monkeypatch, landmarks):
     monkeypatch.setattr(process, "LANDMARKS", landmarks)
     kernel, trio = gram(WEIGHTS)[:, :landmarks], np.arange(30) // 3
-    near = sp.csr_array(trio[:, None] == trio)
-    _, left_out = Process.fit(FEATURES, TARGETS, terms(WEIGHTS[:-1]), WEIGHTS[-1], near)
+    near, values = sp.csr_array(trio[:, None] == trio), TARGETS[:, :1]
+    _, left_out = Process.fit(FEATURES, values, terms(WEIGHTS[:-1]), WEIGHTS[-1], near)
     for i in (0, 13, 29):
         rows, jitter = kernel[trio != trio[i]], 0.01 * (landmarks < 30) * np.eye(landmarks)
         precision = rows.T @ rows + 0.4 * (kernel[:landmarks] + jitter)
-        expected = kernel[i] @ np.linalg.solve(precision, rows.T @ TARGETS[trio != trio[i]])
+        expected = kernel[i] @ np.linalg.solve(precision, rows.T @ values[trio != trio[i]])
         np.testing.assert_allclose(left_out.scores[i], expected, atol=1e-3)
 
 
@@ -84,8 +91,8 @@ def test_the_weights_are_the_most_probable_ones():
         drift = np.log(weights / [*PRIORS, 0.5]) / process.PRIOR_WIDTH
         return evidence.logpdf(2 * TARGETS[:, 0]) - drift @ drift / 2
 
-    found, noise = most_probable(FEATURES, TARGETS, terms(PRIORS), 0.5)
-    best = np.array([*(term.weight for term in found), noise])
+    grams = [term.gram(FEATURES, FEATURES) for term in terms(PRIORS)] + [np.eye(30)]
+    best = most_probable(grams, TARGETS, priors := np.array([*PRIORS, 0.5]), priors)
     for step in np.vstack([np.eye(5), -np.eye(5)]):
         assert log_posterior(best * 1.3**step) < log_posterior(best)
 

@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
-from jaxtyping import Float
 from scipy.sparse.csgraph import connected_components
 
-from jaxsemi.data.graphset import GraphSet, offsets_of
+from jaxsemi.data.graphset import GraphSet
+from jaxsemi.graphs.statistics import clustering, degree_around
 from jaxsemi.records import stored
 from jaxsemi.structure.block import Block, Features, Holders
 from jaxsemi.structure.features.ranked import Ranked
@@ -34,8 +33,8 @@ class Shape(NamedTuple):
             np.ones(len(degrees)),
             on_cycle,
             degrees,
-            _around(graphs),
-            _clustering(graphs),
+            degree_around(graphs),
+            clustering(graphs),
         ]
         group = np.repeat(*np.array(_GROUPS).T)
         return Holders(group, np.column_stack(claims))
@@ -69,19 +68,10 @@ def shape_features(graphs: GraphSet) -> Matrix:
             top,
             np.column_stack([components, largest, cycles, degree, top]) / nodes[:, None],
             top[:, 1:] / np.maximum(top[:, :1], 1),
-            _spread(graphs, _sorted_within(graphs, _around(graphs))),
-            _spread(graphs, _sorted_within(graphs, _clustering(graphs))),
+            _spread(graphs, _sorted_within(graphs, degree_around(graphs))),
+            _spread(graphs, _sorted_within(graphs, clustering(graphs))),
         ]
     ).round(6)
-
-
-def _around(graphs: GraphSet) -> np.ndarray:
-    """The mean degree of each node's neighbours."""
-    return graphs.adjacency @ graphs.degrees / graphs.degrees.clip(1)
-
-
-def _clustering(graphs: GraphSet) -> np.ndarray:
-    return 2 * _triangles(graphs) / np.maximum(graphs.degrees * (graphs.degrees - 1.0), 1)
 
 
 def _sorted_within(graphs: GraphSet, values: np.ndarray) -> np.ndarray:
@@ -106,25 +96,3 @@ def _components(graphs: GraphSet) -> tuple[np.ndarray, np.ndarray]:
     owner[component] = graphs.graph_of_node
     largest = np.maximum.reduceat(np.bincount(component)[component], graphs.offsets[:-1])
     return np.bincount(owner), largest
-
-
-def _triangles(graphs: GraphSet) -> Float[np.ndarray, "nodes"]:
-    """How many triangles each node is in."""
-    dense = graphs.edge_counts > 200 + graphs.sizes**2 / 40
-    triangles = np.empty(graphs.offsets[-1])
-    triangles[~dense[graphs.graph_of_node]] = _sparse_triangles(graphs[~dense])
-    for start, end in zip(graphs.offsets[:-1][dense], graphs.offsets[1:][dense], strict=True):
-        block = graphs.adjacency[start:end, start:end].toarray().astype(np.float32)
-        triangles[start:end] = (block @ block * block).sum(1, dtype=np.float64) / 2
-    return triangles
-
-
-def _sparse_triangles(graphs: GraphSet) -> np.ndarray:
-    """Edges point up to the node of higher degree, so a hub's neighbours are never paired."""
-    rank = np.argsort(np.argsort(graphs.degrees, kind="stable"))
-    sources, targets = graphs.adjacency.tocoo().coords
-    kept = rank[sources] < rank[targets]
-    starts = offsets_of(np.bincount(sources[kept], minlength=len(rank)))
-    up = sp.csr_array((np.ones(kept.sum()), targets[kept], starts), graphs.adjacency.shape)
-    low_to_high, middle_to_high = (up @ up) * up, (up.T @ up) * up
-    return low_to_high.sum(1) + low_to_high.sum(0) + middle_to_high.sum(1)
