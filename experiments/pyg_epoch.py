@@ -150,7 +150,7 @@ def main() -> None:
     groups = [[(collate(group),) for group in similar_sizes(chunk)] for chunk in chunks]
     diffpool_s = seconds(DiffPool(*shape).to(args.device), groups, args.epochs, sync)
     result = {"gin_s": gin_s, "diffpool_s": diffpool_s, "epoch_s": gin_s + diffpool_s}
-    print(json.dumps({"dataset": args.dataset} | {k: round(v, 2) for k, v in result.items()}))
+    print(json.dumps({"dataset": args.dataset} | {k: round(v, 4) for k, v in result.items()}))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-"""Every figure of docs/performance.md. Run it on an idle machine.
+"""The tables of docs/performance.md. Run it on an idle machine.
 
-epochs    seconds per epoch of `paper`, beside PyTorch Geometric (the `speed` extra)
-commands  whole commands, on small and large inputs
-scale     `fit` on ever larger collections
+epochs    an epoch of `paper`, beside PyTorch Geometric (the `speed` extra)
+peers     whole jobs, beside the classical rivals and chemprop
+commands  each feature, from the command line and from Python
+scale     `fit` and `predict` on ever larger collections
 """
 
 import argparse
@@ -12,32 +13,35 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from runs import ASSAYS, load, tox21
+import workloads
+from runs import ASSAYS, RESULTS, load
+from timing import Sheet, command, process, program, seconds
+from workloads import saved
 
 import jaxsemi
 
-SETS = ["NCI1", "DBLP_v1", "DD", "COLLAB", "REDDIT-MULTI-12K-sample"]
+TUNED = ["NCI1", "DBLP_v1", "DD", "COLLAB", "REDDIT-MULTI-12K-sample"]
+UNTUNED = ["Tox21_AHR", "Fingerprint", "MSRC_9"]
+
+DESCRIPTORS = """import sys, numpy, pandas, rivals
+table = pandas.read_csv(sys.argv[1])
+x = rivals.chemistry(tuple(table.smiles), True)
+"""
+FOREST = f"""{DESCRIPTORS}train = numpy.flatnonzero(table.label.notna())
+rivals.regression("descriptor_forest", x, train, table.label[train], "sqrt")
+"""
+CLASSICAL = """import jaxsemi, rivals
+graphs = jaxsemi.load("NCI109")
+for name in rivals.GRAPH_RIVALS:
+    rivals.Rival(name).fit(graphs, jaxsemi.hide_labels(graphs.labels, 0.1))
+"""
 
 
-def show(**row: object) -> None:
-    print(
-        json.dumps({k: round(v, 3) if isinstance(v, float) else v for k, v in row.items()}),
-        flush=True,
-    )
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def epochs(args: argparse.Namespace) -> None:
+def epochs(args: argparse.Namespace, sheet: Sheet, folder: Path) -> None:
     """Each side's fastest epoch, as the peer reports it."""
     for name in args.datasets:
         graphs, ends = load(name), []
@@ -50,134 +54,129 @@ def epochs(args: argparse.Namespace) -> None:
             verbose=lambda done, total, ends=ends: ends.append((done, time.perf_counter())),
         )
         passes, spent = np.diff(ends, axis=0).T
-        times = spent / passes * ends[-1][0] / (args.epochs + 1)  # seeds may take turns
-        script = Path(__file__).with_name("pyg_epoch.py")
-        peer = subprocess.check_output(
-            [args.peer_python, args.peer or script, name, "--device", args.device]
-        )
+        ours = (spent / passes).min() * ends[-1][0] / (args.epochs + 1)  # seeds may take turns
+        peer = subprocess.check_output([args.peer_python, args.peer, name, "--device", args.device])
         pyg = json.loads(peer)["epoch_s"]
-        show(
-            dataset=name,
-            fastest=times.min(),
-            median=np.median(times),
-            pyg=pyg,
-            speed_up=pyg * args.seeds / times.min(),
+        sheet.add(
+            data_set=name,
+            seeds=args.seeds,
+            our_milliseconds=round(1000 * ours),
+            peer_milliseconds_for_one_seed=round(1000 * pyg),
+            speed_up=pyg * args.seeds / ours,
         )
 
 
-def run(name: str, *words: object, python: bool = False, repeats: int = 1) -> None:
-    """The median time of a new process, and its peak memory, which starts at this script's."""
-    command = [sys.executable, *(["-c"] if python else ["-m", "jaxsemi"]), *map(str, words)]
-    peaks = []
+def peers(args: argparse.Namespace, sheet: Sheet, folder: Path) -> None:
+    def beside(work: str, ours: float, peer: str, theirs: float) -> None:
+        sheet.add(work=work, seconds=ours, peer=peer, its_seconds=theirs, speed_up=theirs / ours)
 
-    def once() -> None:
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit(f"Failed: {command}")
-        peaks.append(usage.ru_maxrss / 1e6)
+    def fit(*words: object) -> float:
+        return command("fit", *words, "--out", folder / "run", "--overwrite", repeats=3).seconds
 
-    median = np.median([seconds(once) for _ in range(repeats)])
-    show(command=name, seconds=median, gigabytes=max(peaks))
+    labels = saved(workloads.labels_of("NCI109"), folder / "labels.csv")
+    ours = fit("NCI109", "--labels", labels, "--method", "structure")
+    beside("`structure` on NCI109", ours, "Four rivals", program(CLASSICAL, repeats=3).seconds)
+
+    esol = workloads.measured("ESOL")
+    everything, known = saved(esol, folder / "a.csv"), saved(esol.dropna(), folder / "l.csv")
+    chemprop, shared = Path(args.peer_python).with_name("chemprop"), ("-s", "smiles")
+    training = "-t", "regression", "--split-sizes", 0.9, 0.1, 0, "-b", 16, "-o", folder / "model"
+    scoring = "--model-paths", folder / "model/model_0/best.pt", "-o", folder / "scores.csv"
+    theirs = process(chemprop, "train", "-i", known, *shared, *training).seconds
+    theirs += process(chemprop, "predict", "-i", everything, *shared, *scoring).seconds
+    beside("The default on ESOL, 300 labels", fit(everything), "chemprop", theirs)
+
+    table = saved(workloads.screened(4000), folder / "screen.csv")
+    ours = fit(table, "--method", "structure")
+    beside("`structure` on 4,000 molecules", ours, "Forest", program(FOREST, table).seconds)
+
+    command("fit", table, "--out", folder / "default")
+    library = saved(workloads.screened(30_000)[["smiles"]], folder / "library.csv")
+    ours = command("predict", folder / "default", library, "--out", folder / "p.csv").seconds
+    theirs = program(DESCRIPTORS, library).seconds
+    beside("`predict` on 30,000 molecules", ours, "Its descriptors alone, on one core", theirs)
 
 
-def labels_file(graphs: jaxsemi.GraphSet, path: Path) -> Path:
-    pairs = zip(graphs.ids, jaxsemi.hide_labels(graphs.labels, 0.1), strict=True)
-    path.write_text("id,label\n" + "".join(f"{name},{label or ''}\n" for name, label in pairs))
-    return path
+def commands(args: argparse.Namespace, sheet: Sheet, folder: Path) -> None:
+    def fit(name: str, about: str, *words: object) -> None:
+        sheet.cost(f"`fit` {name}: {about}", command("fit", *words, "--out", folder / name))
 
+    sheet.cost("`--help`", command("--help", repeats=5))
+    molecules, edges = workloads.screened(10_000), workloads.payments(3000)
+    for about, table, suffixes in [
+        ("10,000 molecules", molecules, ["csv", "xlsx"]),
+        (f"{len(edges):,} edges", edges, ["csv", "parquet"]),
+    ]:
+        for suffix in suffixes:
+            path = saved(table, folder / f"table.{suffix}")
+            sheet.cost(f"`inspect` {about}, .{suffix}", command("inspect", path))
+    sheet.cost("`inspect COLLAB`", command("inspect", "COLLAB"))
+    sheet.cost("`evaluate MiniGC --seeds 1`", command("evaluate", "MiniGC", "--seeds", 1))
 
-def write_sheets(folder: Path) -> None:
-    """With 300 labels in each column."""
-    for name, graphs in ("ESOL", load("ESOL")), ("Tox21", tox21()):
-        sheet = pd.DataFrame(graphs.label_table, columns=graphs.label_names)
-        sheet = sheet.apply(lambda column: column.dropna().sample(300, random_state=0))
-        sheet.reindex(range(len(graphs))).assign(smiles=graphs.smiles).to_csv(
-            folder / f"{name}.csv", index=False
-        )
-
-
-def commands(args: argparse.Namespace, folder: Path) -> None:
-    run("--help", "--help", repeats=9)
-    run("evaluate MiniGC --seeds 1", "evaluate", "MiniGC", "--seeds", 1)
-    run("read COLLAB", "import jaxsemi; jaxsemi.load('COLLAB')", python=True)
     for name in ("NCI1", "BBBP"):
-        labels = labels_file(load(name), folder / f"{name}.csv")
-        run(f"fit {name}", "fit", name, "--labels", labels, "--out", folder / name)
-    run("explain BBBP", "explain", folder / "BBBP", "BBBP", "--out", folder / "why.csv")
+        labels = saved(workloads.labels_of(name), folder / f"{name}.csv")
+        fit(name, f"{len(load(name)):,} graphs, 10% labels", name, "--labels", labels)
+    esol, tox21 = (saved(workloads.measured(n), folder / f"{n}.csv") for n in ("ESOL", "Tox21"))
+    fit("ESOL", "300 measurements, `--find`", esol, "--find", "high")
     columns = [word for assay in ASSAYS for word in ("--label-column", assay)]
-    write_sheets(folder)
-    run(
-        "fit ESOL, 300 labels, --find",
-        "fit",
-        folder / "ESOL.csv",
-        "--find",
-        "high",
-        "--out",
-        folder / "a",
-    )
-    run("fit Tox21, 12 x 300 labels", "fit", folder / "Tox21.csv", *columns, "--out", folder / "b")
-    run(
-        "fit BZR_MD, with distances",
-        "fit",
-        "BZR_MD",
-        "--method",
-        "structure",
-        "--out",
-        folder / "c",
-    )
+    fit("Tox21", "12 columns of 300 labels", tox21, *columns)
+    fit("payments", "3,000 graphs with weights and direction", folder / "table.csv")
+    giant = saved(workloads.payments(300, giant=200_000), folder / "giant.csv")
+    fit("giant", "300 such graphs, and one of 200,000 nodes", giant)
+
     (one := folder / "one.csv").write_text("smiles\nCC(=O)Oc1ccccc1C(=O)O\n")
-    for name, data in {"one, cold": one, "one, warm": one, "BBBP": "BBBP", "HIV": "HIV"}.items():
-        words = "predict", folder / "BBBP", data, "--out", folder / f"{name}.out.csv"
-        run(f"predict {name}", *words, repeats=5 if "warm" in name else 1)
+    for verb, about, data in [
+        ("predict", "one molecule", one),
+        ("predict", "BBBP", "BBBP"),
+        ("explain", "BBBP", "BBBP"),
+    ]:
+        words = verb, folder / "BBBP", data, "--out", folder / "out.csv", "--overwrite"
+        sheet.cost(f"`{verb}` {about}", command(*words))
+    for method in ("structure", "paper"):
+        words = "fewshot", "mini-REM12K", "--method", method
+        sheet.cost(f"`{' '.join(words)}`", command(*words))
 
     model, graphs = jaxsemi.GraphClassifier.load(folder / "NCI1"), load("NCI109")
-    for method in (model.predict, model.transform):
-        for some in (graphs[:1], graphs):
-            times = [seconds(lambda call=method, some=some: call(some)) for _ in range(2)]
-            show(call=method.__name__, graphs=len(some), first=times[0], again=times[1])
-
-
-def scale(args: argparse.Namespace, folder: Path) -> None:
-    hiv = jaxsemi.load("HIV", label_column="HIV_active")
-    for step in (10, 1):
-        data = folder / f"hiv-{step}.csv"
-        rows = zip(hiv.smiles[::step], jaxsemi.hide_labels(hiv.labels[::step], 0.1), strict=True)
-        data.write_text("smiles,label\n" + "".join(f"{s},{label or ''}\n" for s, label in rows))
-        run(f"fit {len(hiv.ids[::step])} of HIV", "fit", data, "--out", folder / data.stem)
-    for count in args.generated:
-        data = folder / f"generated-{count}"
-        write_tu(jaxsemi.minigc(count), data)
-        run(f"fit {count} generated", "fit", data, "--out", folder / f"run-{count}")
-
-
-def write_tu(graphs: jaxsemi.GraphSet, folder: Path) -> None:
-    """With random node labels, so that graphs neither repeat nor fold, and 1% of class labels."""
-    folder.mkdir()
-    edges = np.stack(graphs.adjacency.nonzero(), axis=1)
-    columns = {
-        "A": [f"{i}, {j}" for i, j in (edges[edges[:, 0] < edges[:, 1]] + 1).tolist()],
-        "graph_indicator": graphs.graph_of_node + 1,
-        "node_labels": np.random.default_rng(0).integers(0, 4, graphs.offsets[-1]),
-        "graph_labels": [label or "" for label in jaxsemi.hide_labels(graphs.labels, 0.01)],
+    small, y = load("BZR"), jaxsemi.hide_labels(load("BZR").labels, 0.1)
+    calls = {
+        "`GraphClassifier.fit` on BZR": partial(jaxsemi.GraphClassifier().fit, small, y),
+        "`predict` on one graph, with the model of NCI1": partial(model.predict, graphs[:1]),
+        "`predict` on NCI109": partial(model.predict, graphs),
+        "`transform` on NCI109": partial(model.transform, graphs),
     }
-    for name, lines in columns.items():
-        (folder / f"G_{name}.txt").write_text("".join(f"{line}\n" for line in lines))
+    for work, call in calls.items():
+        call()
+        sheet.add(work=f"In Python, a second {work}", seconds=seconds(call), peak_gigabytes="")
 
+
+def scale(args: argparse.Namespace, sheet: Sheet, folder: Path) -> None:
+    command("fit", saved(workloads.measured("ESOL"), folder / "a.csv"), "--out", folder / "run")
+    for count in args.molecules:
+        library = saved(workloads.screened(count)[["smiles"]], folder / "library.csv")
+        cost = command("predict", folder / "run", library, "--out", folder / f"{count}.csv")
+        sheet.cost(f"`predict` on {count:,} molecules, with a model of ESOL", cost)
+    for count in args.generated:
+        data = workloads.generated(count, folder / f"generated-{count}")
+        cost = command("fit", data, "--out", folder / f"run-{count}")
+        sheet.cost(f"`fit` on {count:,} generated graphs, 1% labelled", cost)
+
+
+PARTS = {part.__name__: part for part in (epochs, peers, commands, scale)}
 
 flags = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-flags.add_argument("part", nargs="?", default="epochs", choices=["epochs", "commands", "scale"])
-flags.add_argument("--datasets", nargs="+", default=SETS)
+flags.add_argument("part", nargs="?", default="epochs", choices=PARTS)
+flags.add_argument("--out", type=Path, default=RESULTS, help="the folder for the table")
+flags.add_argument("--datasets", nargs="+", default=TUNED + UNTUNED)
 flags.add_argument("--epochs", type=int, default=15)
 flags.add_argument("--seeds", type=int, default=1)
 flags.add_argument("--device", default="cpu", help="the peer's; JAX takes the best that it finds")
-flags.add_argument("--peer-python", default=sys.executable, help="where torch is installed")
-flags.add_argument("--peer", type=Path, help="another script than pyg_epoch.py")
+flags.add_argument("--peer-python", default=sys.executable, help="where torch and chemprop are")
+flags.add_argument("--peer", type=Path, default=Path(__file__).with_name("pyg_epoch.py"))
 flags.add_argument("--generated", nargs="*", type=int, default=[40_000, 400_000])
+flags.add_argument("--molecules", nargs="*", type=int, default=[100_000, 1_000_000])
 args = flags.parse_args()
-if args.part == "epochs":
-    epochs(args)
-else:
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["JAX_COMPILATION_CACHE_DIR"] = f"{scratch}/compiled"  # start cold
-        {"commands": commands, "scale": scale}[args.part](args, Path(scratch))
+args.out.mkdir(parents=True, exist_ok=True)
+table = Sheet(args.out / f"speed_{args.part}_{args.device}.md", f"Speed: {args.part}")
+with tempfile.TemporaryDirectory() as scratch:
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = f"{scratch}/compiled"  # start cold
+    PARTS[args.part](args, table, Path(scratch))
