@@ -9,26 +9,37 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 
-from jaxsemi import FewShotClassifier, GraphClassifier, InputError, load
+from jaxsemi import FewShotClassifier, GraphClassifier, InputError, load, predict_run
 from jaxsemi.cli.main import main
 from tests.fixtures.own_module import MeanOfMessages
 
 RELEASED = Path(__file__).parent / "fixtures"
-MODEL = RELEASED / "format-1" / "model.npz"
+FIRST, SECOND = RELEASED / "format-1", RELEASED / "format-2"
+MODEL = FIRST / "model.npz"
+NODES = {"payments": "accounts.csv", "rings": "ring-nodes.csv"}
 
 
-@pytest.mark.parametrize("folder", sorted(RELEASED.glob("format-*")), ids=lambda path: path.name)
-def test_released_models_open_and_predict_as_they_did(folder):
+def test_released_models_open_and_predict_as_they_did():
     """Never renew these files: add a folder for a new format, and a migration for the old."""
-    graphs = load(folder / "edges.csv", nodes=folder / "nodes.csv")
-    expected = json.loads((folder / "probabilities.json").read_text())
+    graphs = load(FIRST / "edges.csv", nodes=FIRST / "nodes.csv")
+    expected = json.loads((FIRST / "probabilities.json").read_text())
     for name, probabilities in expected.items():
-        predicted = GraphClassifier.load(folder / name).predict_proba(graphs)
+        predicted = GraphClassifier.load(FIRST / name).predict_proba(graphs)
         np.testing.assert_allclose(predicted, probabilities, atol=1e-4)
 
 
-NODES = {"payments": "accounts.csv", "rings": "ring-nodes.csv"}
-FIRST = RELEASED / "format-1"
+@pytest.mark.parametrize(
+    ("data", "nodes"),
+    [
+        (SECOND / "molecules.csv", None),
+        (FIRST / "payments.csv", FIRST / "accounts.csv"),
+        (FIRST / "shapes.csv", None),
+    ],
+)
+def test_models_of_the_second_format_predict_as_recorded(data, nodes, tmp_path):
+    predict_run(SECOND / f"{data.stem}.npz", data, out := tmp_path / "now.csv", nodes=nodes)
+    then = pd.read_csv(SECOND / f"{data.stem}-predicted.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(out), then, atol=1e-3, rtol=1e-3)
 
 
 @pytest.mark.parametrize(
