@@ -1,5 +1,6 @@
 """From classes to regression targets, and from regression scores to calibrated probabilities."""
 
+from bisect import bisect
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,7 +15,10 @@ TINY = 1e-9
 SHARPENINGS = np.geomspace(0.3, 3, 13)  # the candidates, as factors on the natural sharpness
 SHARPENING_WIDTH = 0.4  # of their log-normal prior, which few labels should not overrule
 TELLING_GAP, TELLING_DOUBT = 2.4, 3.0  # standard errors that random samples seldom pass
-SKILL_DOUBT = -2.0  # log odds against any skill: two dozen labels often fail to show a real one
+# Log odds against any skill. Two dozen labels often fail to show a real one, so answers follow the
+# scores on little evidence. Confidence asks for more, as the kernel was tuned on those labels.
+DOUBT_IN_ANSWERS, DOUBT_IN_CONFIDENCE = -2.0, 2.0
+TEMPERATURES = np.geomspace(0.05, 500, 1001)
 FEWEST_TELLING = 4
 BIAS_ROUNDS, EM_ROUNDS = 15, 9  # EM stops early, as its fixed point overshoots on weak scores
 
@@ -32,13 +36,15 @@ class Calibration(NamedTuple):
 
         The labelled graphs' probabilities assume their own class shares, and not the collection's.
         """
-        sharpness = _sharpness(scores[known], labels[known])
+        sharpness, wary = _sharpnesses(scores[known], labels[known])
         labelled_shares = _shares(labels[known], scores.shape[1])
         logits = sharpness * scores
         overall_shares = _label_shift(logits, labels, known, _gap(scores, known, labelled_shares))
         bias = _matching_bias(logits, overall_shares)
+        trusted = softmax(wary * scores + _matching_bias(wary * scores, overall_shares), axis=1)
+        heat = max(matching_temperature(logits + bias, trusted), 1)
         logits[known] += np.log(labelled_shares / overall_shares)
-        return cls(sharpness, bias), softmax(logits + bias, axis=1)
+        return cls(sharpness / heat, bias / heat), softmax((logits + bias) / heat, axis=1)
 
     def __call__(self, scores: Scores, deviations: np.ndarray) -> np.ndarray:
         return softmax(self.sharpness * scores + self.bias, axis=1)
@@ -47,6 +53,13 @@ class Calibration(NamedTuple):
 def centred_one_hot(labels: np.ndarray, classes: int) -> Scores:
     """One-hot rows, less the class shares."""
     return (labels[:, None] == np.arange(classes)) - _shares(labels, classes)
+
+
+def matching_temperature(logits: Scores, trusted: np.ndarray) -> float:
+    """At which answers are as sure, on average, as `trusted` probabilities expect to be right."""
+    right = np.take_along_axis(trusted, logits.argmax(1)[:, None], 1).mean()
+    place = bisect(TEMPERATURES[:-1], -right, key=lambda t: -softmax(logits / t, 1).max(1).mean())
+    return float(TEMPERATURES[place])
 
 
 def log_loss(scores: Scores, labels: np.ndarray) -> float:
@@ -69,20 +82,21 @@ def _losses(logits: Scores, labels: np.ndarray) -> np.ndarray:
     return -log_softmax(logits + bias, axis=1)[np.arange(len(labels)), labels]
 
 
-def _sharpness(scores: Scores, labels: np.ndarray) -> float:
-    """The posterior mean of the sharpness, which may be 0: then the class shares are all there is.
+def _sharpnesses(scores: Scores, labels: np.ndarray) -> list[float]:
+    """Under each doubt, the posterior mean of the sharpness. At 0 only the class shares are left.
 
     The only label of a class says nothing once it is left out.
     """
     unit, telling = _natural_sharpness(labels, scores.shape[1]), np.bincount(labels)[labels] > 1
     if telling.sum() < FEWEST_TELLING:
-        return unit
+        return [unit, unit]
     factors = np.append(0, SHARPENINGS)
     losses = [_losses(factor * unit * scores, labels)[telling].sum() for factor in factors]
-    prior = np.append(
-        SKILL_DOUBT, log_softmax(-((np.log(SHARPENINGS) / SHARPENING_WIDTH) ** 2) / 2)
-    )
-    return float(unit * softmax(prior - losses) @ factors) + TINY
+    prior = log_softmax(-((np.log(SHARPENINGS) / SHARPENING_WIDTH) ** 2) / 2)
+    return [
+        float(unit * softmax(np.append(doubt, prior) - losses) @ factors) + TINY
+        for doubt in (DOUBT_IN_ANSWERS, DOUBT_IN_CONFIDENCE)
+    ]
 
 
 def _matching_bias(logits: Scores, shares: np.ndarray) -> np.ndarray:

@@ -17,7 +17,6 @@ type Codes = Int[np.ndarray, "graphs"]
 type Probabilities = Float[np.ndarray, "graphs classes"]
 
 MAX_CLASSES = 1000
-TEMPERATURES = np.geomspace(0.05, 500, 101)
 RARE = 0.2  # of two classes: one with a smaller share is what a screen looks for
 
 
@@ -158,9 +157,7 @@ class Classes(NamedTuple):
 
     def calibrator(self, probabilities: Probabilities, trusted: Probabilities) -> "Temperature":
         """Makes a model as confident, on average, as a calibrated one expects it to be right."""
-        right = np.take_along_axis(trusted, probabilities.argmax(1)[:, None], 1).mean()
-        gaps = [abs(tempered(probabilities, t).max(1).mean() - right) for t in TEMPERATURES]
-        return Temperature(float(TEMPERATURES[np.argmin(gaps)]))
+        return Temperature(calibration.matching_temperature(_logs(probabilities), trusted))
 
     def spelled(self, codes: Codes) -> np.ndarray:
         return self.names[codes]
@@ -187,4 +184,8 @@ class Temperature(NamedTuple):
 
 def tempered(probabilities: Probabilities, temperature: float) -> Probabilities:
     """Sharper below a temperature of 1, and softer above."""
-    return softmax(np.log(np.maximum(probabilities, 1e-300)) / temperature, axis=1)
+    return softmax(_logs(probabilities) / temperature, axis=1)
+
+
+def _logs(probabilities: Probabilities) -> np.ndarray:
+    return np.log(np.maximum(probabilities, 1e-300))

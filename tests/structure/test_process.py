@@ -7,6 +7,7 @@ from scipy.stats import multivariate_normal
 from jaxsemi.structure import process
 from jaxsemi.structure.collection import Collection
 from jaxsemi.structure.process import Process, Term, most_probable
+from jaxsemi.targets import calibration
 from jaxsemi.targets.calibration import Calibration, centred_one_hot
 from tests.samples import random_graphs
 
@@ -109,6 +110,16 @@ def test_calibration_recovers_the_true_probabilities():
     _, probabilities = Calibration.fit(scores, truth, np.arange(6000) < 2000)
     exact = softmax(4 * scores + np.log([0.7, 0.3]), axis=1)
     assert np.abs(probabilities - exact).mean() < 0.02
+
+
+def test_doubt_of_any_skill_lowers_confidence_and_changes_no_answer(monkeypatch):
+    chance = 0.2 * np.random.default_rng(0).normal(size=(30, 500, 1)) * [-1, 1]
+    labels, known = np.arange(500) % 2, np.arange(500) < 20
+    wary = np.array([Calibration.fit(scores, labels, known)[1] for scores in chance])
+    monkeypatch.setattr(calibration, "DOUBT_IN_CONFIDENCE", calibration.DOUBT_IN_ANSWERS)
+    bold = np.array([Calibration.fit(scores, labels, known)[1] for scores in chance])
+    np.testing.assert_array_equal(wary.argmax(2), bold.argmax(2))
+    assert wary.max(2).mean() < 0.53 < bold.max(2).mean()
 
 
 @pytest.mark.parametrize(("share", "counts"), [(0.5, (150, 50)), (0.1, (100, 100))])
