@@ -13,7 +13,6 @@ from jaxsemi.hashes import combine
 from jaxsemi.records import stored
 
 UNKNOWN = 0  # the token of every label that training did not meet
-SPARSE = 3  # up to this mean degree, labelled nodes fold too well to be told their `Standing`
 
 
 @stored("degree_buckets", "exact per_octave")
@@ -55,8 +54,7 @@ class Encoding(NamedTuple):
     @classmethod
     def of(cls, graphs: GraphSet, extras: Iterable[str] = ()) -> Self:
         degrees = None if has_node_labels(graphs) else DegreeBuckets()
-        told = degrees or graphs.degrees.mean() > SPARSE
-        summaries: tuple[Summary, ...] = (Standing(),) if told else ()
+        summaries: tuple[Summary, ...] = (Standing(),) if is_bare(graphs) else ()
         summaries += tuple(s for name in extras if (s := EXTRAS[name].of(graphs)) is not None)
         words = [np.unique(w) for w in _words(graphs, degrees) if w is not None]
         attributes = with_summaries(graphs, summaries).node_attributes
@@ -88,6 +86,10 @@ class Encoding(NamedTuple):
     def _look_up(self, words: np.ndarray) -> np.ndarray:
         place = np.searchsorted(self.vocabulary, words).clip(max=len(self.vocabulary) - 1)
         return np.where(self.vocabulary[place] == words, place + 1, UNKNOWN).astype(np.int32)
+
+
+def is_bare(graphs: GraphSet) -> bool:
+    return not has_node_labels(graphs) and not graphs.node_attributes.shape[1]
 
 
 def _words(graphs: GraphSet, degrees: DegreeBuckets | None) -> tuple[np.ndarray, np.ndarray | None]:

@@ -95,7 +95,7 @@ class Stereo(NamedTuple):
 
 @stored("standing_summary")
 class Standing(NamedTuple):
-    """A node's degree, its clustering and its graph's size.
+    """A node's degree, its clustering and its graph's size, for nodes that have nothing else.
 
     Tokens do not say that degree 9 lies between 8 and 10, and messages cannot count triangles.
     """

@@ -11,7 +11,7 @@ import numpy as np
 
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.graphs.dealing import deal
-from jaxsemi.graphs.encoding import Encoding
+from jaxsemi.graphs.encoding import Encoding, is_bare
 from jaxsemi.graphs.folding import fold
 from jaxsemi.graphs.packing import Packer
 from jaxsemi.methods.calibrated import calibrated
@@ -28,7 +28,7 @@ from jaxsemi.training.step import CoTrainer
 
 PAPER = Schedule(epochs=200, batch_size=128, learning_rate=0.001, halve_every=80)
 SUPERVISED = PAPER._replace(epochs=300, labelled_only=True)
-DEGREE_NOISE = 2.0  # or rare degrees are memorised; a real label, such as an element, must be exact
+DEGREE_NOISE = 2.0  # where nodes have nothing else, rare degrees would be memorised
 
 
 @calibrated
@@ -76,7 +76,7 @@ def untrained(
     clusters, encoding = s.clusters, Encoding.of(graphs, extras)
     if s.alpha_diffpool is not None:
         clusters = max(2, round(s.alpha_diffpool * float(np.percentile(graphs.sizes, 95))))
-    noise = DEGREE_NOISE if encoding.degrees else 0.0
+    noise = DEGREE_NOISE if is_bare(graphs) else 0.0
     architecture = Architecture(s.views, outputs, s.width, s.alpha_gin, clusters, token_noise=noise)
     packer = Packer(fold(graphs, encoding, merge=architecture.build().folds))
     return TrainedNetworks(architecture, encoding, packer.chunk), packer

@@ -75,7 +75,7 @@ def test_new_labels_go_to_the_reserved_slot_and_are_counted():
 def test_attributes_are_standardised_with_the_training_statistics():
     encoding = Encoding.of(star(1, node_attributes=np.array([[1.0, 7], [3, 7]])))
     new = encoding.encode(star(1, node_attributes=np.array([[2.0, 7], [5, 9]])))
-    assert new.attributes[:, :2].tolist() == [[0, 0], [3, 0]]
+    assert new.attributes.tolist() == [[0, 0], [3, 0]]
 
 
 def test_a_nodes_standing_by_hand():
