@@ -86,7 +86,7 @@ def _from_1(old: Node) -> Any:
             return Node("node_encoding", **old.fields, degrees=degrees, clip=1e4, summaries=())
         case "Architecture":
             plain = {"gcn_layers": 3, "normalised": False, "shortcut": False, "token_scale": None}
-            plain |= {"damping": 0.0, "token_noise": 0.0}
+            plain |= {"damping": 0, "token_noise": 0}
             return Node("architecture", **old.fields | plain, outputs=(old.classes,))
         case "StructureModel":
             return _structure(old)
