@@ -12,7 +12,7 @@ from jaxsemi.diagnostics.findings import Findings
 from jaxsemi.graphs.colours import has_node_labels, label_colours, refinements
 from jaxsemi.hashes import combine
 from jaxsemi.methods.model import Model
-from jaxsemi.structure.block import Features, take
+from jaxsemi.structure.block import Features, row_count, take
 from jaxsemi.structure.kernels import chunks
 from jaxsemi.structure.process import similarities
 
@@ -68,7 +68,7 @@ def nearest(found: Findings, features: Features, count: int) -> tuple[np.ndarray
     head = structure.model.heads[found.column]
     labelled = head.selection.added_to(take(found.task.collection.features, rows))
     places, values = [], []
-    for part in chunks(np.arange(features["subtrees"].shape[0])):
+    for part in chunks(np.arange(row_count(features))):
         alike = similarities(
             head.selection.added_to(take(features, part)), labelled, head.process.terms
         )

@@ -118,7 +118,7 @@ class Findings:
 
     @property
     def suspects(self) -> np.ndarray:
-        return np.argsort(-self.doubts, kind="stable")[: (self.doubts >= LEAST_DOUBT).sum()]
+        return most_doubted(self.doubts)
 
     @property
     def conflicts(self) -> int:
@@ -187,6 +187,10 @@ class Findings:
             }
         independent = max(int(sample.apart[kept].sum()), 1)
         return kind.estimate(outputs[sample.rows[kept]], sample.values[kept], independent)
+
+
+def most_doubted(doubts: np.ndarray) -> np.ndarray:
+    return np.argsort(-doubts, kind="stable")[: (doubts >= LEAST_DOUBT).sum()]
 
 
 def find_out(task: Task, fit: Fit, method: str) -> list[Findings]:

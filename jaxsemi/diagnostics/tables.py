@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxsemi.data.graphset import GraphSet
 from jaxsemi.diagnostics.explanations import Explanation, node_ids
-from jaxsemi.diagnostics.findings import LEAST_DOUBT, Findings
+from jaxsemi.diagnostics.findings import LEAST_DOUBT, Findings, most_doubted
 from jaxsemi.errors import InputError
 from jaxsemi.methods.model import Model
 from jaxsemi.methods.registry import METHODS
@@ -45,8 +45,7 @@ def label_next(found: list[Findings], chosen: np.ndarray) -> Columns:
 
 def suspects(found: list[Findings]) -> tuple[np.ndarray, Columns]:
     """The rows, and what the structure view says of each when its own label is left out."""
-    doubts = np.max([one.doubts for one in found], axis=0)
-    chosen = np.argsort(-doubts, kind="stable")[: (doubts >= LEAST_DOUBT).sum()]
+    chosen = most_doubted(np.max([one.doubts for one in found], axis=0))
 
     def part(one: Findings) -> Columns:
         values, outputs, kind = (

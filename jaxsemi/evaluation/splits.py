@@ -95,7 +95,8 @@ def scaffold_indices(graphs: GraphSet, target: Target, rate: float, seed: int) -
 def read_split(path: str | os.PathLike[str], graphs: GraphSet) -> tuple[Indices, Indices]:
     """The graphs that a table with the columns id,split marks as train, and as test."""
     table = Table.read(path, "id", "split")
-    parts = by_id(table, graphs, [cells[table.column("split")].casefold() for _, cells in table])
+    column = table.column("split")
+    parts = by_id(table, graphs, [cells[column].casefold() for _, cells in table])
     train, test = np.flatnonzero(parts == "train"), np.flatnonzero(parts == "test")
     if not (len(train) and len(test)):
         raise InputError(
