@@ -1,6 +1,5 @@
 """Clocks for calls and for new processes, and the table that their readings go to."""
 
-import os
 import subprocess
 import sys
 import time
@@ -10,10 +9,16 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+# A child's peak memory starts at its parent's size, so a small parent stands between.
+METER = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6)
+"""
+
 
 class Cost(NamedTuple):
     seconds: float
-    gigabytes: float  # the peak of the largest process, which starts at this script's own
+    gigabytes: float  # the peak of the largest process
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -24,15 +29,10 @@ def seconds(work: Callable[[], object]) -> float:
 
 def process(*words: object, repeats: int = 1) -> Cost:
     """The median time of a command, which runs beside the experiment scripts."""
-    command, peaks = list(map(str, words)), []
+    metered, peaks = [sys.executable, "-S", "-c", METER, *map(str, words)], []
 
     def once() -> None:
-        quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
-        child = subprocess.Popen(command, cwd=Path(__file__).parent, **quiet)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            raise SystemExit(f"Failed: {command}")
-        peaks.append(usage.ru_maxrss / 1e6)
+        peaks.append(float(subprocess.check_output(metered, cwd=Path(__file__).parent)))
 
     return Cost(median(seconds(once) for _ in range(repeats)), max(peaks))
 
