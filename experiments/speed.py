@@ -25,7 +25,7 @@ from workloads import saved
 import jaxsemi
 
 TUNED = ["NCI1", "DBLP_v1", "DD", "COLLAB", "REDDIT-MULTI-12K-sample"]
-UNTUNED = ["Tox21_AHR", "Fingerprint", "MSRC_9"]
+UNTUNED = ["Tox21_AHR", "PROTEINS", "ENZYMES", "IMDB-BINARY"]
 
 DESCRIPTORS = """import sys, numpy, pandas, rivals
 table = pandas.read_csv(sys.argv[1])

@@ -119,7 +119,7 @@ def levelled(scores: Scores, targets: Scores, reach: np.ndarray) -> Scores:
     """
     if targets.shape[1] == 1:
         return scores
-    return scores + reach[:, None] * (targets - targets.mean(0)) / (len(targets) - 1)
+    return scores + reach[:, None] * (targets - targets.mean(0)) / max(len(targets) - 1, 1)
 
 
 def similarities(a: Features, b: Features, terms: tuple[Term, ...]) -> Gram:

@@ -20,8 +20,8 @@ class Interval(NamedTuple):
     high: float
 
     def clears(self, level: float) -> bool:
-        """With about 97.5% confidence, as two such tests are made."""
-        return self.value - 1.96 / Z_90 * (self.value - self.low) > level
+        """With 98.5% confidence: two such tests are made, on a kernel that saw the labels."""
+        return self.value - 2.17 / Z_90 * (self.value - self.low) > level
 
 
 type Estimate = dict[str, Interval]  # by metric

@@ -104,5 +104,6 @@ def test_logp_and_refractivity_are_those_of_rdkit_whatever_was_read_before():
     smiles = [f"{a}{b}" for a in ("C", "c1ccccc1", "C=C", "CO", "CN", "OC(=O)") for b in ends]
     molecules = list(map(MolFromSmiles, smiles))
     expected = [[Crippen.MolLogP(m), Crippen.MolMR(m)] for m in molecules]
-    for read in (from_smiles(smiles), GraphSet.concatenate([from_smiles([s]) for s in smiles])):
+    singly = GraphSet.concatenate([from_smiles([s], parents=False) for s in smiles])
+    for read in (singly, from_smiles(smiles, parents=False)):
         np.testing.assert_allclose(read.descriptors[:, :2], expected, atol=1e-3)
