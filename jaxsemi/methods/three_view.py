@@ -22,7 +22,7 @@ FEWEST_LABELS = 350  # in a column: with fewer, the networks have only ever cost
 TAUGHT = 0.4  # of the unlabelled graphs; pupils of them all would repeat their teacher's errors
 JUDGING = 6  # one label in so many is kept from the networks
 SHARES = np.linspace(0, 0.6, 13)  # that the networks may have in the vote
-USUAL_SHARE, SHARE_WIDTH = 0.15, 0.12  # of their normal prior, given enough labels
+SHARE_WIDTH = 0.12  # of their half-normal prior, whose mean is about the least share
 LEAST_SHARE = 0.08  # below which they are not worth their time in predicting
 
 
@@ -103,8 +103,7 @@ def _blend(kind: Kind, sample: Sample, views: list[np.ndarray], held: np.ndarray
         return Blend.of(kind, 0.0, views)
     votes, truth = [one[sample.rows[judged]] for one in views], sample.values[judged]
     losses = np.array([kind.surprisal(rule(votes), truth) for rule in candidates])
-    usual = USUAL_SHARE * (len(sample.rows) >= FEWEST_LABELS)
-    share = float(softmax(-losses - ((SHARES - usual) / SHARE_WIDTH) ** 2 / 2) @ SHARES)
+    share = float(softmax(-losses - (SHARES / SHARE_WIDTH) ** 2 / 2) @ SHARES)
     return Blend.of(kind, share * (share >= LEAST_SHARE), [one[unseen] for one in views])
 
 
