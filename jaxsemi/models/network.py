@@ -19,6 +19,7 @@ from jaxsemi.records import stored
 
 DROPOUT = 0.5  # of the embedding; dropping nodes or edges would undo the folding
 NOISE = 1.0  # on it, in standard deviations: a view that learns through noise can pass its teacher
+FEW_TOKENS = 512  # among more, most are too rare to be trained away from a random start: shrink it
 
 type TokenTables = Float[Array, "tokens views width"]
 
@@ -104,7 +105,8 @@ class Networks(nn.Module):
     def create(self, key: Array, batch: jraph.GraphsTuple, tokens: int) -> tuple[Params, Any]:
         """New parameters and norm statistics. The unknown token starts at zero, and stays."""
         first, second = jax.random.split(key)
-        tables = jax.random.normal(first, (tokens, len(self.views), self.width)) * self.width**-0.5
+        spread = self.width**-0.5 * min(FEW_TOKENS / tokens, 1)
+        tables = spread * jax.random.normal(first, (tokens, len(self.views), self.width))
         params = Params(tables.at[UNKNOWN].set(0), None)
         variables = dict(self.init(second, batch, params.used_by(batch).tables, False))
         return params._replace(networks=variables.pop("params")), variables

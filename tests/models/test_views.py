@@ -178,3 +178,10 @@ def test_two_views_of_one_kind_share_no_weights():
     batch, encoding = one_batch(random_graphs(2))
     params, _ = random_params(Architecture(("gin", "gin"), (2,)).build(), batch, encoding.tokens, 0)
     assert {"views_0", "views_1"} <= set(params.networks)
+
+
+@pytest.mark.parametrize(("tokens", "length"), [(100, 1), (512, 1), (5120, 0.1)])
+def test_the_embeddings_of_a_large_vocabulary_start_short(tokens, length):
+    batch, networks = one_batch(random_graphs(2))[0], Architecture(("sage",), (2,)).build()
+    tables = jax.jit(lambda key: networks.create(key, batch, tokens)[0].tables)(jax.random.key(0))
+    assert np.linalg.norm(tables[1:], axis=-1).mean() == pytest.approx(length, rel=0.05)
