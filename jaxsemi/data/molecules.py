@@ -26,8 +26,6 @@ _ATOM_LABELS = {
     "ring": "IsInRing",
 }
 _BOND_FIELDS = ("GetBeginAtomIdx", "GetEndAtomIdx", "GetBondType")
-
-
 _STEREO = {
     "R": 1,
     "r": 1,
@@ -54,8 +52,7 @@ def from_smiles(smiles: Sequence[str], parents: bool = True) -> GraphSet:
             kept: Sequence[int] = range(molecule.GetNumAtoms())
             if parents and state == OK and any(mark in text for mark in (".", "+", "-]")):
                 molecule, kept = _parent(chem, molecule)
-            # Mapping over indices is several times faster than rdkit's own iterators.
-            atoms = list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
+            atoms = _atoms(molecule)
             bonds = list(map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())))
             for items, columns in ((atoms, atom_columns), (bonds, bond_columns)):
                 for get, column in columns.items():
@@ -143,7 +140,7 @@ def depiction(smiles: str) -> tuple[np.ndarray, list[str]]:
         from rdkit.Chem.rdDepictor import Compute2DCoords
 
         Compute2DCoords(molecule := _molecule(chem, smiles)[0])
-        symbols = list(map(_symbol, molecule.GetAtoms()))
+        symbols = list(map(_symbol, _atoms(molecule)))
         return molecule.GetConformer().GetPositions()[:, :2], symbols
 
 
@@ -175,6 +172,11 @@ def _molecule(chem: Any, smiles: str) -> tuple[Any, str]:
     return (molecule, OK) if molecule and molecule.GetNumAtoms() else (chem.Mol(), BAD_SMILES)
 
 
+def _atoms(molecule: Any) -> list[Any]:
+    """Mapping over indices is several times faster than rdkit's own iterators."""
+    return list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
+
+
 def _symbol(atom: Any) -> str:
     count = atom.GetTotalNumHs() * (atom.GetSymbol() != "C")
     return atom.GetSymbol() + "H" * (count > 0) + str(count) * (count > 1)
@@ -189,13 +191,15 @@ def _too_large(chem: Any, smiles: str) -> bool:
 def _parent(chem: Any, molecule: Any) -> tuple[Any, list[int]]:
     """The parent structure, and the place that each of its atoms had."""
     remover, chooser, uncharger = _standardisers()
-    for atom in molecule.GetAtoms():
-        atom.SetIntProp("place", atom.GetIdx())
+    places = list(range(molecule.GetNumAtoms()))
     if len(chem.GetMolFrags(molecule)) > 1:
+        for place, atom in enumerate(_atoms(molecule)):
+            atom.SetIntProp("place", place)
         molecule = chooser.choose(remover.remove(molecule))
+        places = [atom.GetIntProp("place") for atom in _atoms(molecule)]
     chem.SanitizeMol(molecule := uncharger.uncharge(molecule), catchErrors=True)
     chem.AssignStereochemistry(molecule, cleanIt=True, force=True)
-    return molecule, [atom.GetIntProp("place") for atom in molecule.GetAtoms()]
+    return molecule, places
 
 
 @cache

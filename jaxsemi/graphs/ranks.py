@@ -25,7 +25,10 @@ class Ranks(NamedTuple):
         return cls(np.sort(reference.T)[:, evenly])
 
     def transform(self, table: Matrix) -> Matrix:
-        ranks = np.empty(table.shape, np.float32)
-        for i, (knots, column) in enumerate(zip(self.knots, table.T, strict=True)):
-            ranks[:, i] = knots.searchsorted(column, "left") + knots.searchsorted(column, "right")
-        return ranks / (2 * self.knots.shape[1])
+        ranks = np.empty(table.shape[::-1], np.float32)
+        for rank, knots, column in zip(ranks, self.knots, table.T.copy(), strict=True):
+            # Most columns are counts, so the search is shorter among their distinct values.
+            values, counts = np.unique_counts(knots)
+            below = np.append(0, counts.cumsum())
+            rank[:] = sum(below[values.searchsorted(column, side)] for side in ("left", "right"))
+        return ranks.T.copy() / (2 * self.knots.shape[1])

@@ -72,7 +72,7 @@ def cosines(a: sp.csr_array, b: sp.csr_array) -> Float[np.ndarray, "a b"]:
     )
     rare = (pairs > 0) & ~common
     shared = (a[:, rare].astype(np.float32) @ b[:, rare].T).toarray()
-    left, right = (x[:, common].toarray().astype(np.float32) for x in (a, b))
+    left, right = (x[:, common].astype(np.float32).toarray() for x in (a, b))
     shared += left @ right.T
     shared *= _inverse_lengths(a)[:, None]
     shared *= _inverse_lengths(b)

@@ -49,9 +49,15 @@ class Index(NamedTuple):
             members = self.members[inside]
             for rows in chunks(asking):
                 # Positive floats sort as their bits do. The set's number below them breaks ties.
-                keys = cosines(queries[rows], members).view(np.int32).astype(np.int64) << 32
-                keys = np.hstack([keys | inside, best[rows]])
-                keys.partition(-count)
-                best[rows] = keys[:, -count:]
+                keys = cosines(queries[rows], members).view(np.int32).astype(np.int64)
+                keys <<= 32
+                keys |= inside
+                best[rows] = _largest(np.hstack([_largest(keys, count), best[rows]]), count)
         best = np.sort(best)[:, ::-1]
         return best & 0xFFFFFFFF, (best >> 32).astype(np.int32).view(np.float32)
+
+
+def _largest(keys: np.ndarray, count: int) -> np.ndarray:
+    """Of each row, in no order. `keys` is rearranged."""
+    keys.partition(-min(count, keys.shape[1]))
+    return keys[:, -count:]
