@@ -19,7 +19,7 @@ from jaxsemi.records import stored
 
 DROPOUT = 0.5  # of the embedding; dropping nodes or edges would undo the folding
 NOISE = 1.0  # on it, in standard deviations: a view that learns through noise can pass its teacher
-FEW_TOKENS = 512  # among more, most are too rare to be trained away from a random start: shrink it
+FEW_TOKENS = 512  # among more, most are rare
 
 type TokenTables = Float[Array, "tokens views width"]
 
@@ -105,7 +105,7 @@ class Networks(nn.Module):
     def create(self, key: Array, batch: jraph.GraphsTuple, tokens: int) -> tuple[Params, Any]:
         """New parameters and norm statistics. The unknown token starts at zero, and stays."""
         first, second = jax.random.split(key)
-        spread = self.width**-0.5 * min(FEW_TOKENS / tokens, 1)
+        spread = self.width**-0.5 * common_share(tokens)  # a rare one's random start stays as noise
         tables = spread * jax.random.normal(first, (tokens, len(self.views), self.width))
         params = Params(tables.at[UNKNOWN].set(0), None)
         variables = dict(self.init(second, batch, params.used_by(batch).tables, False))
@@ -126,6 +126,11 @@ class Networks(nn.Module):
     def predict(self, params: Params, statistics: Any, batch: jraph.GraphsTuple) -> Forward:
         variables = {"params": params.networks, **statistics}
         return self.apply(variables, batch, params.used_by(batch).tables, False)  # type: ignore[return-value]
+
+
+def common_share(tokens: int) -> float:
+    """Roughly, the share of a vocabulary that training meets often."""
+    return min(FEW_TOKENS / tokens, 1)
 
 
 def _call(view: nn.Module, graph: jraph.GraphsTuple, train: bool) -> Embedding:
