@@ -18,7 +18,6 @@ from jaxsemi.methods.calibrated import calibrated
 from jaxsemi.methods.svm import with_svm
 from jaxsemi.methods.task import Fit, Task
 from jaxsemi.models.architecture import Architecture
-from jaxsemi.models.network import common_share
 from jaxsemi.progress import Callbacks
 from jaxsemi.targets.columns import Target, Targets, is_one_class_column
 from jaxsemi.training.inference import TrainedNetworks
@@ -29,7 +28,7 @@ from jaxsemi.training.step import CoTrainer
 
 PAPER = Schedule(epochs=200, batch_size=128, learning_rate=0.001, halve_every=80)
 SUPERVISED = PAPER._replace(epochs=300, labelled_only=True)
-TOKEN_NOISE = 2.0  # without it, a graph's rare labels or degrees memorise its first pseudo-label
+DEGREE_NOISE = 2.0  # where nodes have nothing else, rare degrees would be memorised
 
 
 @calibrated
@@ -77,7 +76,7 @@ def untrained(
     clusters, encoding = s.clusters, Encoding.of(graphs, extras)
     if s.alpha_diffpool is not None:
         clusters = max(2, round(s.alpha_diffpool * float(np.percentile(graphs.sizes, 95))))
-    noise = TOKEN_NOISE * (1 if is_bare(graphs) else 1 - common_share(encoding.tokens))
+    noise = DEGREE_NOISE if is_bare(graphs) else 0.0
     architecture = Architecture(s.views, outputs, s.width, s.alpha_gin, clusters, token_noise=noise)
     packer = Packer(fold(graphs, encoding, merge=architecture.build().folds))
     return TrainedNetworks(architecture, encoding, packer.chunk), packer

@@ -10,10 +10,8 @@ import pytest
 from jax.scipy.special import entr
 
 from jaxsemi.data.graphset import GraphSet
-from jaxsemi.methods.networks import untrained
 from jaxsemi.models.architecture import Architecture
 from jaxsemi.models.diffpool import DiffPool
-from jaxsemi.training.settings import NetworkSettings
 from tests.samples import one_batch, random_graphs
 
 WIDTH, CLUSTERS = 6, 3
@@ -187,9 +185,3 @@ def test_the_embeddings_of_a_large_vocabulary_start_short(tokens, length):
     batch, networks = one_batch(random_graphs(2))[0], Architecture(("sage",), (2,)).build()
     tables = jax.jit(lambda key: networks.create(key, batch, tokens)[0].tables)(jax.random.key(0))
     assert np.linalg.norm(tables[1:], axis=-1).mean() == pytest.approx(length, rel=0.05)
-
-
-@pytest.mark.parametrize(("labels", "noise"), [(1, 2), (3, 0), (511, 0), (1023, 1), (2047, 1.5)])
-def test_rare_labels_and_bare_degrees_are_trained_through_noise(labels, noise):
-    graphs = GraphSet.from_edges([1024] * 2, [(0, 1)], node_labels=np.arange(2048) % labels)
-    assert untrained(graphs, NetworkSettings(), (2,))[0].architecture.token_noise == noise

@@ -130,3 +130,15 @@ def test_the_optimiser_is_adamw_and_leaves_unused_rows_alone():
         theirs = optax.apply_updates(theirs, updates)
     chex.assert_trees_all_close(ours.used_by(batch), theirs.used_by(batch), atol=1e-6)
     assert (ours.tables[0] == 1).all()
+
+
+@pytest.mark.parametrize(("tokens", "floor"), [(512, 0), (1024, 5), (5120, 9)])
+def test_in_a_large_vocabulary_a_faint_gradient_makes_a_short_step(tokens, floor):
+    vocabulary = np.array([1, 2, tokens])  # the last is padding
+    batch = one_batch(GRAPHS)[0]
+    batch = batch._replace(nodes=batch.nodes._replace(vocabulary=vocabulary))
+    params = jax.device_put(Params(np.zeros((tokens, 1, 1)), {"w": np.zeros(1)}))
+    gradients = params._replace(tables=np.reshape([1, 1e-3, 0], (3, 1, 1)))
+    moved, _ = optimiser.update(params, optimiser.init(params), gradients, batch, 1.0)
+    expected = [-g / np.sqrt(g**2 + floor / 2) for g in (1, 1e-3)]
+    np.testing.assert_allclose(moved.tables[1:3].ravel(), expected, rtol=1e-3)
