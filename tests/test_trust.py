@@ -55,10 +55,12 @@ def test_flipped_labels_are_the_suspects_and_clean_ones_are_not():
     assert noisy.p_wrong.is_monotonic_decreasing
 
 
-def test_the_only_label_of_a_class_is_neither_scored_nor_suspected():
+def test_the_only_label_of_a_class_is_neither_scored_nor_suspected(caplog):
     graphs = jaxsemi.minigc(160)
     lone, mixed = (GraphClassifier().fit(graphs, first(graphs.labels, n)) for n in (8, 11))
     assert lone.suspects_.empty and "No estimate can be made" in lone._repr_html_()
+    [warned] = (one.message for one in caplog.records if one.levelname == "WARNING")
+    assert warned.startswith("No estimate can be made")
     assert lone.estimate_.loc["accuracy", ["low", "high"]].tolist() == [0, 1]
     assert mixed.estimate_.value["accuracy"] > 0.8
 

@@ -128,20 +128,25 @@ class Findings:
         return int((np.bincount([place for place, _ in pairs]) > 1).sum())
 
     @property
-    def warnings(self) -> list[str]:
-        """What a reader must know before any figure."""
-        pool, notes = self.sample.pool, []
+    def alarm(self) -> str | None:
+        """Why the predictions should not be relied on at all, if so."""
         if not self.testable.any():
-            notes.append(
+            return (
                 "No estimate can be made, as that takes two labels in each of two classes. "
                 "The figures below are those of guessing."
             )
-        elif not self.has_skill:
-            whose = "The model" if self.describes_model else "The structure view"
-            notes.append(
-                f"{whose} is not clearly better than always answering {self.target.kind.constant}. "
-                "Label more graphs before you rely on its predictions."
-            )
+        if self.has_skill:
+            return None
+        whose = "The model" if self.describes_model else "The structure view"
+        return (
+            f"{whose} is not clearly better than always answering {self.target.kind.constant}. "
+            "Label more graphs before you rely on its predictions."
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a reader must know before any figure."""
+        pool, notes = self.sample.pool, [self.alarm] if self.alarm else []
         if not self.describes_model:
             notes.append(
                 f"The estimate is the structure view's, and not that of the saved {self.method} "

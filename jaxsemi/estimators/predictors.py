@@ -46,9 +46,9 @@ class GraphPredictor(TransformerMixin, Answers, Settings):
         self._graphs, self._found = graphs, find_out(task, fit, self.method)
         model = task.model(self.method, settings, fit.model)
         self.model_ = model._replace(estimates=summary(self._found))
+        alarms = tuple(one.alarm for one in self._found if one.alarm)
         for note in notices(self._found):
-            pressing = not all(one.has_skill for one in self._found) and "not clearly" in note
-            logger.log(logging.WARNING if pressing else logging.INFO, note)
+            logger.log(logging.WARNING if note.endswith(alarms) else logging.INFO, note)
         self._outputs = spread(fit.prediction, graphs.usable).outputs
         self.transduction_ = self._decided(self._outputs).copy()
         for target, column in zip(
