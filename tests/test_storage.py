@@ -123,3 +123,9 @@ def test_a_released_model_can_be_explained(name):
     graphs = load(FIRST / "molecules.csv")
     found = GraphClassifier.load(FIRST / f"{name}.npz").explain(graphs)  # with their salts
     assert len(found) == 152 and found.contribution.std() > 0
+
+
+def test_a_saved_model_does_not_depend_on_the_clock(tmp_path):
+    GraphClassifier.load(MODEL).save(tmp_path / "again.npz")
+    with zipfile.ZipFile(tmp_path / "again.npz") as archive:
+        assert {entry.date_time for entry in archive.infolist()} == {(1980, 1, 1, 0, 0, 0)}

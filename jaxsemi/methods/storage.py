@@ -45,7 +45,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         with temporary.open("wb") as file:
             np.savez(file, allow_pickle=False, **arrays)
         with zipfile.ZipFile(temporary, "a") as archive:
-            archive.writestr(_INDEX, json.dumps(index))
+            archive.writestr(zipfile.ZipInfo(_INDEX), json.dumps(index))  # undated, so fits repeat
 
 
 def load_model(
