@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from jaxtyping import Float
 
+from jaxsemi.data.graphset import offsets_of
 from jaxsemi.records import stored
 
 type Matrix = Float[np.ndarray, "rows columns"]
@@ -29,6 +30,6 @@ class Ranks(NamedTuple):
         for rank, knots, column in zip(ranks, self.knots, table.T.copy(), strict=True):
             # Most columns are counts, so the search is shorter among their distinct values.
             values, counts = np.unique_counts(knots)
-            below = np.append(0, counts.cumsum())
+            below = offsets_of(counts)
             rank[:] = sum(below[values.searchsorted(column, side)] for side in ("left", "right"))
         return ranks.T.copy() / (2 * self.knots.shape[1])
